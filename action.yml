@@ -20,6 +20,10 @@ inputs:
   timeout:
     description: Limit for the whole run, with a unit, such as `90s`, `45m` or `1h30m`.
     default: 45m
+  ignore-health:
+    description: >-
+      Children of the root and operators whose failure is only a warning, and that the run does not wait for. One name,
+      `namespace/name` or glob per line.
   job-summary:
     description: Write a job summary.
     default: 'true'

@@ -171,6 +171,7 @@ jobs:
           dry-run: ${{ inputs.dry-run }}
           wait: ${{ matrix.with.wait }}
           timeout: ${{ matrix.with.timeout }}
+          ignore-health: ${{ matrix.with.ignore-health }}
           job-summary: ${{ matrix.with.job-summary }}
           pr-comment: ${{ matrix.with.pr-comment }}
           cluster-outputs-path: ${{ matrix.with.cluster-outputs-path }}

@@ -11,8 +11,14 @@ export class GracePeriods {
     this.#deadline = deadline
   }
 
-  has(key: string): boolean {
-    return this.#periods.has(key)
+  /** Ends every period but those named, since only a problem that lasts without a break uses up its own. */
+  keepOnly(keys: ReadonlySet<string>): void {
+    for (const key of this.#periods.keys()) if (!keys.has(key)) this.#periods.delete(key)
+    this.#latest = undefined
+  }
+
+  isOver(key: string): boolean {
+    return performance.now() >= (this.#periods.get(key)?.endsAt ?? Infinity)
   }
 
   /** Starts the period named `key` unless it is running, and throws `problem` if it is over. `limit` is for the log. */
@@ -28,8 +34,7 @@ export class GracePeriods {
   }
 
   clear(): void {
-    this.#periods.clear()
-    this.#latest = undefined
+    this.keepOnly(new Set())
   }
 
   /** Adds the latest problem to a timeout, since what looked broken says more than the timeout does. */

@@ -41,6 +41,22 @@ export interface GitSource {
   readonly path: string
 }
 
+/** One object of the tree that the root syncs: an Application, ApplicationSet, Kustomization, HelmRelease or source. */
+export interface TreeEntry {
+  /** Such as `Application openshift-gitops/logging`. */
+  readonly object: string
+  /** The `object` of the entry that brings this one. The root has none. */
+  readonly parent?: string
+  /** `failing` looks broken or is broken. `ignored` is not ready, and `ignore-health` or its annotation excuses that. */
+  readonly state: 'ready' | 'waiting' | 'failing' | 'ignored'
+  /** In Argo CD's words under either engine. A kind that has no such status has neither. */
+  readonly sync?: string
+  readonly health?: string
+  readonly revision?: string
+  /** Why it is not ready, or what the user chose for it, such as a suspension. */
+  readonly note?: string
+}
+
 /** All that a run found and did. It is the format of the result file, so a field is never removed or redefined. */
 export interface Result {
   readonly schemaVersion: 1
@@ -59,6 +75,8 @@ export interface Result {
   ssoStatus?: 'configured' | 'skipped' | 'off'
   /** In Argo CD's words under either engine. `confirmed`: the runner saw that commit at the revision itself. */
   sync?: { status: string; health: string; revision?: string; confirmed: boolean }
+  /** As last seen, with each parent before its children. */
+  tree?: TreeEntry[]
   operators: OperatorStatus[]
   readonly changes: Change[]
   readonly phases: PhaseTiming[]

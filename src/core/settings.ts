@@ -4,6 +4,8 @@ export interface Settings {
   readonly dryRun: boolean
   readonly wait: boolean
   readonly timeoutMs: number
+  /** Globs, each for a name or for `namespace/name`. */
+  readonly ignoreHealth: readonly string[]
   readonly engine: 'argocd' | 'flux'
   readonly approveInstallPlans: boolean
   readonly cluster: ClusterFacts

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { Failure, listOf, together } from '../core/problem.ts'
 import type { GitSource } from '../core/result.ts'
+import type { Verdict } from '../core/verdict.ts'
 import { operators, type OperatorPlan } from '../features/operators/feature.ts'
 import { catalogRef } from '../features/operators/olm/catalog.ts'
 import { isSameSubscription, type Subscription } from '../features/operators/olm/subscription.ts'
@@ -14,6 +15,16 @@ import { describe, isKind, keyOf, refOf, type KubeObject, type Reader, type Ref 
 import type { Preflight } from '../run/feature.ts'
 import type { Run } from '../run/run.ts'
 import type { Root } from '../run/state.ts'
+import {
+  entriesOf,
+  noticesOf,
+  verdictsOf,
+  walkTree,
+  warningsOf,
+  type Inspect,
+  type PlacedNode,
+  type TreeNode,
+} from './tree.ts'
 
 /** What an engine needs in order to write its root and await the sync. */
 export interface HandOver {
@@ -21,8 +32,12 @@ export interface HandOver {
   readonly operators: OperatorPlan
 }
 
-/** Called with each new state of the root while a sync is awaited. */
-export type RootListener = (root: Root, read: Reader) => Promise<void>
+/** What an engine tells with each look at the cluster, while it awaits a sync. */
+export interface SyncListener {
+  onRoot(root: Root, read: Reader): Promise<void>
+  /** Walks the tree from its root, and returns the verdicts to wait for. */
+  judgeTree(root: TreeNode, inspect: Inspect, read: Reader): Promise<Verdict[]>
+}
 
 export async function decideHandOver({ engine, cluster, decisionOf }: Preflight): Promise<HandOver> {
   const [target, plan] = await together([
@@ -49,10 +64,11 @@ function refuseLockedRoot(ref: Ref, root: Root | undefined, wanted: GitSource): 
 export async function awaitSync(
   run: Run,
   { target, operators }: HandOver,
-  awaitRoot: (run: Run, target: SyncTarget, onRoot: RootListener) => Promise<boolean>,
+  awaitRoot: (run: Run, target: SyncTarget, listener: SyncListener) => Promise<boolean>,
 ): Promise<void> {
   let latest: { root: Root; subscriptions: Subscription[] } | undefined
-  const onRoot: RootListener = async (root, read) => {
+  let tree: readonly PlacedNode[] = []
+  const onRoot: SyncListener['onRoot'] = async (root, read) => {
     const ownership = new Ownership(root, run.engine, [])
     const subscriptions = (await read.list<Subscription>(KINDS.subscription)).filter((live) => ownership.syncs(live))
     latest = { root, subscriptions }
@@ -62,12 +78,38 @@ export async function awaitSync(
     )
     operators.tracker.follow(subscriptions.filter((_, index) => isDue[index]))
   }
+  const judgeTree: SyncListener['judgeTree'] = async (root, inspect, read) => {
+    tree = await walkTree(root, inspect, run.settings)
+    run.report({ tree: entriesOf(tree) })
+    await followChildOperators(tree, operators, read)
+    return verdictsOf(tree)
+  }
 
-  const isSynced = await awaitRoot(run, target, onRoot).finally(() => {
+  const isSynced = await awaitRoot(run, target, { onRoot, judgeTree }).finally(() => {
+    for (const warning of warningsOf(tree)) run.log.warning(warning)
+    for (const notice of noticesOf(tree)) run.log.notice(notice)
     // After the deadline nothing can be read, and each operator would be blamed for a timeout that is the sync's.
     if (!run.deadline.signal.aborted) operators.tracker.follow(latest?.subscriptions ?? [])
   })
   if (isSynced && latest) warnAboutStrays(run, operators.overlay, latest.root)
+}
+
+async function followChildOperators(
+  tree: readonly PlacedNode[],
+  { tracker }: OperatorPlan,
+  read: Reader,
+): Promise<void> {
+  const children = tree.filter(
+    ({ ancestors, isDue, subscriptions }) => ancestors.length > 0 && isDue && subscriptions.length > 0,
+  )
+  if (children.length === 0) return
+  const live = new Map((await read.list<Subscription>(KINDS.subscription)).map((one) => [describe(one), one]))
+  for (const { subscriptions, isIgnored } of children) {
+    tracker.follow(
+      subscriptions.flatMap((ref) => live.get(describe(ref)) ?? []),
+      { isIgnored },
+    )
+  }
 }
 
 /** False while a sync that is under way may still change the Subscription, or bring its OperatorGroup or catalog. */

@@ -4,6 +4,7 @@ export const INPUT_NAMES = [
   'dry-run',
   'wait',
   'timeout',
+  'ignore-health',
   'job-summary',
   'pr-comment',
   'github-token',

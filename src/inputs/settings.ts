@@ -11,7 +11,7 @@ import { ageIdentitiesIn } from './keys.ts'
 import { InputReader, inputText } from './reader.ts'
 import { readRunnerFacts } from './runner.ts'
 import { misspeltInputs } from './unknown-inputs.ts'
-import { oneOf, parseBoolean, parseDuration } from './values.ts'
+import { oneOf, parseBoolean, parseDuration, parseNamePatterns } from './values.ts'
 
 const DEFAULT_TIMEOUT_MS = 45 * 60_000
 
@@ -30,6 +30,7 @@ export function readSettings(log: Log): Settings {
     dryRun: inputs.read('dry-run', parseBoolean) ?? false,
     wait: inputs.read('wait', parseBoolean) ?? true,
     timeoutMs: inputs.read('timeout', parseDuration) ?? DEFAULT_TIMEOUT_MS,
+    ignoreHealth: inputs.read('ignore-health', parseNamePatterns) ?? [],
     engine: inputs.read('engine', oneOf('argocd', 'flux')) ?? 'argocd',
     approveInstallPlans: inputs.read('approve-install-plans', parseBoolean) ?? false,
     cluster: readClusterFacts(inputs),

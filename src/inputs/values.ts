@@ -48,6 +48,15 @@ export function parseLine(text: string): string {
   return text
 }
 
+/** Parses one `name` or `namespace/name` per line. Either part may have the wildcards `*` and `?`. */
+export function parseNamePatterns(text: string): string[] {
+  return linesOf(text).map(({ line, number }) => {
+    if (/^([a-z\d*?-]{1,63}\/)?[a-z\d*?.-]{1,253}$/.test(line)) return line
+    const fix = 'Give one name or namespace/name per line, in lower case. Either part may have the wildcards * and ?.'
+    throw new BadValue(`line ${number} is not a name or a glob`, fix)
+  })
+}
+
 export function withoutTrailingSlashes(text: string): string {
   return text.replace(/(?<!\/)\/+$/, '')
 }

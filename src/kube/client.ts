@@ -25,14 +25,24 @@ export interface WriteOptions {
   readonly force?: boolean
 }
 
+/** The runner's clock may differ from the cluster's, so ages come from here. They are right to about a second. */
+export type Clock = Pick<KubeClient, 'ageOf'>
+
 /** The Kubernetes API for objects of any kind, passed through untouched. Every request has a timeout and retries. */
 export class KubeClient implements Reader {
   readonly #link: Link
   readonly #resources = new Map<string, Resource>(Object.values(KINDS).map((known) => [kindKey(known), known]))
   readonly #unsentReads = new Map<string, Promise<unknown>>()
+  /** How far the API server's clock is ahead of ours. */
+  #clockOffsetMs = 0
 
   constructor(connection: Connection, { deadline, log }: RunContext) {
     this.#link = { connection, deadline, log, limit: pLimit(PARALLEL_REQUESTS) }
+  }
+
+  /** How long ago a timestamp of the cluster was, by the API server's clock. A missing one is infinitely old. */
+  ageOf(timestamp: string | undefined): number {
+    return timestamp ? Date.now() + this.#clockOffsetMs - Date.parse(timestamp) : Infinity
   }
 
   async serves(apiVersion: string): Promise<boolean> {
@@ -152,7 +162,9 @@ export class KubeClient implements Reader {
   }
 
   async #send(object: string, request: HttpRequest): Promise<string> {
-    return (await sendWithRetry(this.#link, object, request)).body
+    const { headers, body } = await sendWithRetry(this.#link, object, request)
+    if (headers.date) this.#clockOffsetMs = Date.parse(headers.date) - Date.now()
+    return body
   }
 }
 

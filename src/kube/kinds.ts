@@ -6,9 +6,11 @@ export type DaemonSet = BuiltIn<k8s.V1DaemonSet>
 export type Deployment = BuiltIn<k8s.V1Deployment>
 export type Job = BuiltIn<k8s.V1Job>
 export type KubeEvent = BuiltIn<k8s.CoreV1Event>
+export type Lease = BuiltIn<k8s.V1Lease>
 export type Node = BuiltIn<k8s.V1Node>
 export type Pod = BuiltIn<k8s.V1Pod>
 export type Secret = BuiltIn<k8s.V1Secret>
+export type StatefulSet = BuiltIn<k8s.V1StatefulSet>
 
 /** A kind with its place in the API. */
 export interface Resource extends Kind {
@@ -36,6 +38,8 @@ export const KINDS = {
   crd: clusterWide('apiextensions.k8s.io/v1', 'CustomResourceDefinition'),
   daemonSet: namespaced('apps/v1', 'DaemonSet'),
   deployment: namespaced('apps/v1', 'Deployment'),
+  statefulSet: namespaced('apps/v1', 'StatefulSet'),
+  lease: namespaced('coordination.k8s.io/v1', 'Lease'),
   job: namespaced('batch/v1', 'Job'),
   accessReview: clusterWide('authorization.k8s.io/v1', 'SelfSubjectAccessReview'),
   clusterRole: clusterWide('rbac.authorization.k8s.io/v1', 'ClusterRole'),
@@ -58,6 +62,7 @@ export const KINDS = {
   packageManifest: namespaced('packages.operators.coreos.com/v1', 'PackageManifest'),
 
   application: namespaced('argoproj.io/v1alpha1', 'Application'),
+  applicationSet: namespaced('argoproj.io/v1alpha1', 'ApplicationSet'),
   appProject: namespaced('argoproj.io/v1alpha1', 'AppProject'),
   argoCd: namespaced('argoproj.io/v1beta1', 'ArgoCD'),
 

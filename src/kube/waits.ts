@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { GracePeriods } from '../core/grace.ts'
-import { Failure } from '../core/problem.ts'
+import { failOn, Failure, type Problem } from '../core/problem.ts'
 import type { RunContext } from '../core/run-context.ts'
 import type { Verdict } from '../core/verdict.ts'
 import type { KubeClient } from './client.ts'
@@ -10,6 +10,10 @@ import { Watches, type Read } from './watches.ts'
 const HEARTBEAT_MS = 25_000
 // The pause lets a burst of events cause one read.
 const SHORTEST_ROUND_MS = 50
+// A wait on hundreds of objects is woken all the time, and would otherwise keep the API server busy with its lists.
+const PAUSE_PER_OBJECT_MS = 2
+
+type Pending = Extract<Verdict, { state: 'waiting' | 'suspect' }>
 
 /** The one way to wait on a cluster. Level-triggered: a verdict only ever comes from a fresh read. */
 export class Waits {
@@ -35,24 +39,24 @@ export class Waits {
 
   /**
    * Calls `check` again whenever something that it read changes, until it is ready or has failed.
-   * Returns false if the wait was stopped first.
+   * A check of several objects may give a verdict for each. Returns false if the wait was stopped first.
    */
-  async until(object: string, check: (read: Reader) => Promise<Verdict>): Promise<boolean> {
+  async until(object: string, check: (read: Reader) => Promise<Verdict | readonly Verdict[]>): Promise<boolean> {
     const progress = new Progress(object, this.#context)
     try {
       for (;;) {
         const isLastLook = this.#signal.aborted
         const round = new Round(this.#kube)
-        const verdict = await check(round)
-        if (verdict.state === 'ready') return true
-        if (verdict.state === 'failed') throw new Failure(verdict.problem)
+        const verdicts = [await check(round)].flat()
+        failOn(verdicts.map((verdict) => (verdict.state === 'failed' ? verdict.problem : undefined)))
+        const pending = verdicts.filter((verdict) => verdict.state === 'waiting' || verdict.state === 'suspect')
+        if (pending.length === 0) return true
         this.#context.deadline.signal.throwIfAborted()
         if (isLastLook) return false
-        const graceEnd = progress.note(verdict)
-        const recheck = verdict.recheckMs === undefined ? undefined : AbortSignal.timeout(verdict.recheckMs)
-        const wake = AbortSignal.any([this.#signal, graceEnd, recheck].filter((signal) => signal !== undefined))
+        const wakeInMs = Math.min(progress.note(pending), ...pending.map(({ recheckMs = Infinity }) => recheckMs))
+        const wake = AbortSignal.any([this.#signal, ...(wakeInMs < Infinity ? [AbortSignal.timeout(wakeInMs)] : [])])
         if (!wake.aborted) await this.#watches.nextChange(progress, round.reads, round.startedAt, wake)
-        await sleep(Math.max(0, round.startedAt + SHORTEST_ROUND_MS - performance.now()))
+        await sleep(Math.max(0, round.startedAt + round.shortestMs() - performance.now()))
       }
     } catch (error) {
       if (this.#context.deadline.signal.aborted) throw progress.interruption()
@@ -90,6 +94,11 @@ class Round implements Reader {
     return this.#remember(query, () => this.#kube.list<T>(query))
   }
 
+  shortestMs(): number {
+    const objects = this.reads.reduce((sum, { seen }) => sum + seen.length, 0)
+    return Math.max(SHORTEST_ROUND_MS, objects * PAUSE_PER_OBJECT_MS)
+  }
+
   async #remember<T extends KubeObject>(query: Query, repeat: () => Promise<T[]>): Promise<T[]> {
     const seen = await repeat()
     this.reads.push({ query, seen, repeat })
@@ -112,21 +121,20 @@ class Progress {
     this.#heartbeat = setInterval(() => this.#say('Still waiting'), HEARTBEAT_MS)
   }
 
-  /** For a suspect, returns a signal that aborts when its grace period ends, and throws once that is over. */
-  note(verdict: Extract<Verdict, { state: 'waiting' | 'suspect' }>): AbortSignal | undefined {
-    if (verdict.state === 'waiting') {
-      this.#periods.clear()
-      this.#update(verdict.reason)
-      return undefined
-    }
+  /** Returns how long it is until a suspect's grace period ends. Throws the problems of those that have ended. */
+  note(pending: readonly Pending[]): number {
+    const suspects = pending.filter((verdict) => verdict.state === 'suspect')
+    this.#periods.keepOnly(new Set(suspects.map(({ problem }) => graceKey(problem))))
+    failOn(suspects.map(({ problem }) => problem).filter((problem) => this.#periods.isOver(graceKey(problem))))
 
-    const { problem } = verdict
-    const key = `${problem.code} ${problem.object}`
-    // Only a problem that lasts without a break uses up its grace period.
-    if (!this.#periods.has(key)) this.#periods.clear()
-    const { leftMs, limit } = this.#periods.note(key, problem, verdict.graceMs)
-    this.#update(`${problem.object === this.#object ? '' : `${problem.object}: `}${problem.cause}${limit}`)
-    return AbortSignal.timeout(leftMs)
+    const timed = suspects.map(({ problem, graceMs }) => {
+      const { leftMs, limit } = this.#periods.note(graceKey(problem), problem, graceMs)
+      const subject = problem.object === this.#object ? '' : `${problem.object}: `
+      return { leftMs, reason: `${subject}${problem.cause}${limit}` }
+    })
+    const reason = timed[0]?.reason ?? pending.find((verdict) => verdict.state === 'waiting')?.reason
+    this.#update(`${reason}${pending.length > 1 ? ` (and ${pending.length - 1} more)` : ''}`)
+    return Math.min(...timed.map(({ leftMs }) => leftMs))
   }
 
   interruption(): unknown {
@@ -147,4 +155,8 @@ class Progress {
   #say(verb: string): void {
     this.#context.log.info(`${verb} for ${this.#object}: ${this.#reason ?? 'the API server has not answered yet'}`)
   }
+}
+
+function graceKey({ code, object }: Problem): string {
+  return `${code} ${object}`
 }

@@ -11,7 +11,9 @@ import type { TaskGroup } from './task-group.ts'
 import type { Writer } from './writer.ts'
 
 /** The parts of the result that steps fill in. */
-export type Findings = Partial<Pick<Result, 'overlay' | 'source' | 'argocdUrl' | 'ssoStatus' | 'sync' | 'operators'>>
+export type Findings = Partial<
+  Pick<Result, 'overlay' | 'source' | 'argocdUrl' | 'ssoStatus' | 'sync' | 'tree' | 'operators'>
+>
 
 /** What every step works with. Steps read through `kube`, wait through `waits` and write only through `writer`. */
 export interface Run extends RunContext {

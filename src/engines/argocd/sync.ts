@@ -4,7 +4,7 @@ import { isCommit } from '../../git/revision.ts'
 import { describe, type Reader } from '../../kube/objects.ts'
 import { podTrouble } from '../../kube/pods.ts'
 import type { Run } from '../../run/run.ts'
-import type { RootListener } from '../hand-over.ts'
+import type { SyncListener } from '../hand-over.ts'
 import { SyncGoal } from '../sync-goal.ts'
 import { REFRESH_ANNOTATION, resourceRef, ROOT_APPLICATION, rootOf, type Application } from './application.ts'
 import { INSTANCE, podsOf, type ArgoCd } from './instance.ts'
@@ -16,7 +16,7 @@ const ASK_AGAIN_MS = 15_000
 /** A refresh that is already running takes a request away without reading git again. */
 const REFRESHES_AT_ONCE = 2
 
-export async function awaitApplication(run: Run, target: SyncTarget, onRoot: RootListener): Promise<boolean> {
+export async function awaitApplication(run: Run, target: SyncTarget, listener: SyncListener): Promise<boolean> {
   const sync = new ApplicationSync(run, target)
   const retry = setInterval(() => void sync.askAgain(), ASK_AGAIN_MS)
   try {
@@ -27,7 +27,7 @@ export async function awaitApplication(run: Run, target: SyncTarget, onRoot: Roo
       ])
       if (argoCd?.status?.host) run.report({ argocdUrl: `https://${argoCd.status.host}` })
       if (!application) return waiting('it does not exist')
-      await onRoot(rootOf(application), read)
+      await listener.onRoot(rootOf(application), read)
       const verdict = await sync.judge(application, read)
       if (!['Pending', 'Failed'].includes(argoCd?.status?.applicationController ?? '')) return verdict
       // Without its controller, an Application keeps its last status for ever.

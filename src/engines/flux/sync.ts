@@ -5,7 +5,7 @@ import type { SyncTarget } from '../../features/source/feature.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind, refOf, type Reader } from '../../kube/objects.ts'
 import { isInstalling, type Run } from '../../run/run.ts'
-import type { RootListener } from '../hand-over.ts'
+import type { SyncListener } from '../hand-over.ts'
 import { SyncGoal } from '../sync-goal.ts'
 import { controllersVerdict } from './install.ts'
 import { INSTANCE, instanceVerdict } from './instance.ts'
@@ -33,7 +33,7 @@ const RETRY_MS = 5_000
 const INSTALL_RECHECK_MS = 2_000
 const INVENTORY_LAG_MS = 2_000
 
-export function awaitKustomization(run: Run, target: SyncTarget, onRoot: RootListener): Promise<boolean> {
+export function awaitKustomization(run: Run, target: SyncTarget, listener: SyncListener): Promise<boolean> {
   const sync = new KustomizationSync(run, target)
   return run.waits.until(describe(ROOT_KUSTOMIZATION), async (read) => {
     const [repository, root, instance, controllers] = await Promise.all([
@@ -45,7 +45,7 @@ export function awaitKustomization(run: Run, target: SyncTarget, onRoot: RootLis
     if (!root) return waiting('it does not exist')
     if (!repository) return waiting(`${describe(ROOT_SOURCE)} does not exist`)
     const isSettling = sync.mayLackInventory(root)
-    await onRoot({ ...rootOf(root, repository), ...(isSettling && { appliedCommit: undefined }) }, read)
+    await listener.onRoot({ ...rootOf(root, repository), ...(isSettling && { appliedCommit: undefined }) }, read)
     if (controllers.state !== 'ready') return controllers
     const verdict = await sync.judge(repository, root)
     if (verdict.state !== 'ready') return isSettling ? { ...verdict, recheckMs: INVENTORY_LAG_MS } : verdict

@@ -24,7 +24,8 @@ export class OperatorTracker {
   }
 
   /** Starts to wait for the operators that are new, and again for one whose spec git has changed. */
-  follow(subscriptions: readonly Subscription[]): void {
+  follow(subscriptions: readonly Subscription[], { isIgnored = false } = {}): void {
+    if (isIgnored) return
     for (const subscription of subscriptions) {
       const name = describe(subscription)
       if (isDeepStrictEqual(this.#followed.get(name)?.spec, subscription.spec)) continue
