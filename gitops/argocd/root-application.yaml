@@ -15,12 +15,17 @@ spec:
     path: gitops/overlays/public
   destination:
     server: https://kubernetes.default.svc
-  # OpenShift and the External Secrets wiring fill these in.
   ignoreDifferences:
+    # OpenShift fills these in.
     - kind: ServiceAccount
       jsonPointers:
         - /imagePullSecrets
         - /secrets
+    # The External Secrets wiring fills these in.
+    - kind: ServiceAccount
+      namespace: external-secrets-operator
+      name: external-secrets-sa
+      jsonPointers:
         - /metadata/annotations
   syncPolicy:
     automated:

@@ -16,6 +16,8 @@ export interface TreeNode {
   readonly subscriptions: readonly Ref[]
   /** False while a sync that is due or under way may still change its children, and so mend them. */
   readonly isSettled: boolean
+  /** The children that a sync has yet to bring up to date, where it is done with the others. */
+  readonly pendingChildren?: readonly Ref[]
   readonly status?: Pick<TreeEntry, 'sync' | 'health' | 'revision'>
   /** A state that the user chose, as a lower-case clause such as `it is suspended`. */
   readonly notice?: string
@@ -51,19 +53,17 @@ export async function walkTree(root: TreeNode, inspect: Inspect, settings: Setti
       isIgnored: position.isIgnored || isHealthIgnored(settings, node.live?.metadata ?? ref),
     }
   }
-  const visitChildren = ({
-    ref,
-    children,
-    ancestors,
-    isDue,
-    isSettled,
-    isIgnored,
-  }: PlacedNode): Promise<PlacedNode>[] =>
-    children.flatMap((child) => {
-      if (seen.has(keyOf(child))) return []
-      seen.add(keyOf(child))
-      return [visit(child, { ancestors: [...ancestors, ref], isDue: isDue && isSettled, isIgnored })]
+  const visitChildren = (parent: PlacedNode): Promise<PlacedNode>[] => {
+    const ancestors = [...parent.ancestors, parent.ref]
+    const pending = new Set(parent.pendingChildren?.map(keyOf))
+    return parent.children.flatMap((child) => {
+      const key = keyOf(child)
+      if (seen.has(key)) return []
+      seen.add(key)
+      const isDue = parent.isDue && parent.isSettled && !pending.has(key)
+      return [visit(child, { ancestors, isDue, isIgnored: parent.isIgnored })]
     })
+  }
 
   for (const isIgnored of [false, true]) {
     let level = nodes.filter((node) => node.isIgnored === isIgnored)

@@ -40,9 +40,14 @@ export class KubeClient implements Reader {
     this.#link = { connection, deadline, log, limit: pLimit(PARALLEL_REQUESTS) }
   }
 
+  /** The time by the API server's clock. */
+  now(): Date {
+    return new Date(Date.now() + this.#clockOffsetMs)
+  }
+
   /** How long ago a timestamp of the cluster was, by the API server's clock. A missing one is infinitely old. */
   ageOf(timestamp: string | undefined): number {
-    return timestamp ? Date.now() + this.#clockOffsetMs - Date.parse(timestamp) : Infinity
+    return timestamp ? this.now().getTime() - Date.parse(timestamp) : Infinity
   }
 
   async serves(apiVersion: string): Promise<boolean> {

@@ -12,11 +12,20 @@ import { GITOPS, isNewer } from './olm/packages.ts'
 const IMAGE = 'registry.redhat.io/openshift-gitops-1/argocd-rhel9'
 const SERVER = `${ARGOCD}-server`
 const DEX = `${ARGOCD}-dex-server`
+const CONTROLLER = `${ARGOCD}-application-controller`
+/** By the name of their settings. The operator undoes a change of their replicas, but not of Redis's. */
+const COMPONENTS = {
+  controller: ['StatefulSet', CONTROLLER],
+  repo: ['Deployment', `${ARGOCD}-repo-server`],
+  redis: ['Deployment', `${ARGOCD}-redis`],
+  applicationSet: ['Deployment', `${ARGOCD}-applicationset-controller`],
+}
 const KINDS = [
   'ArgoCD',
   'Authentication',
   'Namespace',
   'Deployment',
+  'StatefulSet',
   'Pod',
   'ConfigMap',
   'Secret',
@@ -61,9 +70,10 @@ export class GitOpsOperator {
     return signIn(this.#cluster, start, person)
   }
 
-  /** Whether the application controller runs. It comes up with the repo server. */
-  get controllerRuns() {
-    return isRolledOut(this.#cluster.peek('Deployment', here(`${ARGOCD}-repo-server`)))
+  /** Whether a component has a ready pod. It takes the name of the component's settings, such as `repo`. */
+  runs(component) {
+    const [kind, name] = COMPONENTS[component]
+    return this.#cluster.peek(kind, here(name))?.status?.readyReplicas > 0
   }
 
   /** Whether a login through Entra ID would get past the callback. */
@@ -188,11 +198,22 @@ export class GitOpsOperator {
     const cluster = this.#cluster
     await Promise.all([
       this.#deployServer(instance),
-      cluster.ensure(deployment(instance, `${ARGOCD}-repo-server`, IMAGE)),
+      ...Object.keys(COMPONENTS).map((component) => this.#deployComponent(instance, component)),
       instance.spec.sso
         ? cluster.ensure(deployment(instance, DEX, IMAGE))
         : cluster.peek('Deployment', here(DEX)) && cluster.remove('Deployment', here(DEX)),
     ])
+  }
+
+  async #deployComponent(instance, component) {
+    const cluster = this.#cluster
+    const [kind, name] = COMPONENTS[component]
+    const settings = instance.spec[component]
+    const { enabled = component !== 'applicationSet' || settings !== undefined, replicas = 1 } = settings ?? {}
+    if (!enabled) return cluster.peek(kind, here(name)) && cluster.remove(kind, here(name))
+    const live = await cluster.ensure({ ...deployment(instance, name, IMAGE), kind })
+    if (component !== 'redis' && live.spec.replicas !== replicas)
+      await cluster.replace(live, { '/spec/replicas': replicas })
   }
 
   async #deployServer(instance) {
@@ -208,16 +229,21 @@ export class GitOpsOperator {
   }
 
   #statusOf(instance, host) {
-    const stateOf = (name) => {
-      const live = this.#cluster.peek('Deployment', here(name))
-      return isTrue(live, 'Available') || live?.spec.replicas === 0 ? 'Running' : 'Pending'
+    const stateOf = (kind, name) => {
+      const live = this.#cluster.peek(kind, here(name))
+      if (!live) return 'Unknown'
+      return live.status?.readyReplicas > 0 || live.spec.replicas === 0 ? 'Running' : 'Pending'
     }
-    const server = instance.spec.server?.enabled === false ? 'Unknown' : stateOf(SERVER)
-    const repo = stateOf(`${ARGOCD}-repo-server`)
-    const sso = instance.spec.sso ? stateOf(DEX) : 'Unknown'
-    const phase = [server, repo, sso].includes('Pending') ? 'Pending' : 'Available'
-    const others = { applicationController: repo, applicationSetController: repo, redis: repo }
-    return { phase, host, server, repo, sso, ...others, conditions: [condition('Reconciled', true, 'Success', '')] }
+    const states = {
+      server: stateOf('Deployment', SERVER),
+      sso: stateOf('Deployment', DEX),
+      applicationController: stateOf(...COMPONENTS.controller),
+      applicationSetController: stateOf(...COMPONENTS.applicationSet),
+      repo: stateOf(...COMPONENTS.repo),
+      redis: stateOf(...COMPONENTS.redis),
+    }
+    const phase = Object.values(states).includes('Pending') ? 'Pending' : 'Available'
+    return { phase, host, ...states, conditions: [condition('Reconciled', true, 'Success', '')] }
   }
 
   async #runServer() {

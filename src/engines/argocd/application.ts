@@ -1,5 +1,4 @@
 import type { GitSource } from '../../core/result.ts'
-import { sameSource } from '../../features/source/choice.ts'
 import { merged } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import {
@@ -18,10 +17,21 @@ export const ARGOCD_NAMESPACE = 'openshift-gitops'
 export const ROOT_APPLICATION: Ref = { ...KINDS.application, namespace: ARGOCD_NAMESPACE, name: 'cluster-config' }
 export const REFRESH_ANNOTATION = 'argocd.argoproj.io/refresh'
 
-interface Source {
+export interface Source {
   repoURL?: string
   targetRevision?: string
   path?: string
+}
+
+/** Argo CD has a singular and a plural field wherever an Application may have several sources. */
+export interface Sources {
+  source?: Source
+  sources?: Source[]
+}
+
+export interface Revisions {
+  revision?: string
+  revisions?: string[]
 }
 
 export interface ManagedResource {
@@ -49,18 +59,25 @@ export interface OperationState {
   /** On a running operation: when its last attempt failed. */
   finishedAt?: string
   retryCount?: number
-  syncResult?: { revision?: string; source?: Source; resources?: SyncedResource[] }
+  operation?: { sync?: { dryRun?: boolean } }
+  syncResult?: Sources & Revisions & { resources?: SyncedResource[] }
 }
 
 export interface Application extends KubeObject {
-  spec?: {
-    source?: Source
-    sources?: Source[]
-    syncPolicy?: { automated?: { prune?: boolean }; syncOptions?: string[]; retry?: object }
+  spec?: Sources & {
+    project?: string
+    destination?: { server?: string; name?: string; namespace?: string }
+    syncPolicy?: {
+      automated?: { enabled?: boolean; prune?: boolean; selfHeal?: boolean }
+      syncOptions?: string[]
+      retry?: object
+    }
   }
   operation?: object
   status?: {
-    sync?: { status?: string; revision?: string; comparedTo?: { source?: Source } }
+    sync?: Revisions & { status?: string; comparedTo?: Sources }
+    reconciledAt?: string
+    controllerNamespace?: string
     health?: { status?: string }
     conditions?: Condition[]
     resources?: ManagedResource[]
@@ -77,13 +94,18 @@ export function rootApplication(template: Manifest, { repo, revision, path }: Gi
   return merged(template, { spec: { source, syncPolicy: isImplied ? { automated: { prune: null } } : undefined } })
 }
 
-function sourceOf(source: Source | undefined): GitSource | undefined {
+export function sourceOf(source: Source | undefined): GitSource | undefined {
   if (!source?.repoURL) return undefined
   return { repo: source.repoURL, revision: source.targetRevision || 'HEAD', path: source.path || '.' }
 }
 
-export function isSource(actual: Source | undefined, wanted: GitSource): boolean {
-  return sameSource(sourceOf(actual), wanted)
+export function isRoot({ metadata: { name, namespace } }: Application): boolean {
+  return name === ROOT_APPLICATION.name && namespace === ROOT_APPLICATION.namespace
+}
+
+/** The `oc` command that merge-patches an Application. */
+export function patchCommand({ metadata: { name, namespace } }: Application, patch: object): string {
+  return `oc patch applications.argoproj.io ${name} -n ${namespace} --type merge -p '${JSON.stringify(patch)}'`
 }
 
 export function resourceRef({ group, version = 'v1', kind, namespace, name }: ManagedResource): Ref {
@@ -140,10 +162,13 @@ export function isTracked({ metadata: { annotations, labels } }: KubeObject): bo
   )
 }
 
-export function isTrackedByRoot({ metadata: { annotations, labels } }: KubeObject): boolean {
-  const application =
-    annotations?.['argocd.argoproj.io/tracking-id']?.split(':')[0] ?? labels?.['app.kubernetes.io/instance']
-  return application === ROOT_APPLICATION.name
+export function isTrackedByRoot(object: KubeObject): boolean {
+  return trackerOf(object) === ROOT_APPLICATION.name
+}
+
+/** The name of the Application that claims the object. Outside Argo CD's own namespace, that is `namespace_name`. */
+export function trackerOf({ metadata: { annotations, labels } }: KubeObject): string | undefined {
+  return annotations?.['argocd.argoproj.io/tracking-id']?.split(':')[0] ?? labels?.['app.kubernetes.io/instance']
 }
 
 /** Argo CD also runs Helm's hooks, all but `crd-install`. */

@@ -4,24 +4,14 @@ import { isWiringHook } from '../../features/external-secrets/hook.ts'
 import { awaitsApproval, type Subscription } from '../../features/operators/olm/subscription.ts'
 import { hasStatus } from '../../kube/api-error.ts'
 import { KINDS, type Deployment, type Job } from '../../kube/kinds.ts'
-import {
-  conditionOf,
-  describe,
-  groupOf,
-  isKind,
-  keyOf,
-  type KubeObject,
-  type Reader,
-  type Ref,
-} from '../../kube/objects.ts'
+import { conditionOf, describe, groupOf, isKind, keyOf, type KubeObject, type Reader } from '../../kube/objects.ts'
 import { podsOfJob, podsOfWorkload, podTrouble } from '../../kube/pods.ts'
-import { resourceRef, ROOT_APPLICATION, type Application, type SyncedResource } from './application.ts'
+import { patchCommand, resourceRef, type Application, type SyncedResource } from './application.ts'
 import { isPaused, resultsOf } from './operation.ts'
 import { SYNC_GRACE_MS } from './sync-problems.ts'
 
 export const TERMINATE = { status: { operationState: { phase: 'Terminating' } } }
 
-const TERMINATE_COMMAND = `oc patch applications.argoproj.io ${ROOT_APPLICATION.name} -n ${ROOT_APPLICATION.namespace} --type merge -p '${JSON.stringify(TERMINATE)}'`
 const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' }
 
 /** Why the running sync will not get past what it is waiting for, if that shows. */
@@ -61,44 +51,38 @@ function awaitedBy({ status }: Application): SyncedResource[] {
 
 async function blockerIn(
   read: Reader,
-  { status }: Application,
+  application: Application,
   resource: SyncedResource,
   settings: Settings,
 ): Promise<Verdict | undefined> {
   const ref = resourceRef(resource)
+  const blocked = (reason: string, remedy: string, graceMs: number): Verdict => {
+    const cause = `a sync wave or hook makes the sync wait for it, but ${reason}, and no later commit is applied meanwhile`
+    const fix = `${remedy}, or commit a change that does without the wait, and run again. The bases of release 1.0 had sync waves, so update those too. To end the sync by hand: ${patchCommand(application, TERMINATE)}`
+    return suspect({ code: 'SYNC_BLOCKED', object: describe(ref), cause, fix }, graceMs)
+  }
   const live = await read.get(ref)
   // Argo CD deletes a hook that has succeeded before it says so. Only a retry loses one.
-  if (!live && resource.hookType && !status?.operationState?.retryCount) return undefined
-  if (!live) return blocked(ref, 'it has been deleted', 'Find out what deletes it', SYNC_GRACE_MS.attempt)
+  if (!live && resource.hookType && !application.status?.operationState?.retryCount) return undefined
+  if (!live) return blocked('it has been deleted', 'Find out what deletes it', SYNC_GRACE_MS.attempt)
   const isJob = isKind(live, KINDS.job)
   if (isJob ? (live as Job).spec?.suspend : resource.health?.status === 'Suspended') {
     // Health that comes with another sync status may be that of the object before this sync.
     const isCertain = isJob || resource.status === 'Synced'
-    return blocked(ref, 'it is suspended', 'Resume it', isCertain ? SYNC_GRACE_MS.blocked : SYNC_GRACE_MS.attempt)
+    return blocked('it is suspended', 'Resume it', isCertain ? SYNC_GRACE_MS.blocked : SYNC_GRACE_MS.attempt)
   }
   if (isKind(live, KINDS.subscription) && awaitsApproval(live as Subscription)) {
     // The run may be about to approve the plan itself.
     const graceMs = settings.approveInstallPlans ? SYNC_GRACE_MS.attempt : SYNC_GRACE_MS.blocked
-    return blocked(ref, 'its InstallPlan needs approval', 'Approve the plan', graceMs)
+    return blocked('its InstallPlan needs approval', 'Approve the plan', graceMs)
   }
   if (isKind(live, CLAIM) && isUnclaimed(live)) {
     const reason = 'no volume is being made for it, which usually takes a pod that uses it'
-    return blocked(
-      ref,
-      reason,
-      'Put it in the wave of that pod, with a storage class that exists',
-      SYNC_GRACE_MS.attempt,
-    )
+    return blocked(reason, 'Put it in the wave of that pod, with a storage class that exists', SYNC_GRACE_MS.attempt)
   }
   if (isJob) return podTrouble(await podsOfJob(read, ref))
   const hasPods = groupOf(live) === groupOf(KINDS.deployment) && (live as Deployment).spec?.selector?.matchLabels
   return hasPods ? podTrouble(await read.list(podsOfWorkload(live))) : undefined
-}
-
-function blocked(ref: Ref, reason: string, remedy: string, graceMs: number): Verdict {
-  const cause = `a sync wave or hook makes the sync wait for it, but ${reason}, and no later commit is applied meanwhile`
-  const fix = `${remedy}, or commit a change that does without the wait, and run again. The bases of release 1.0 had sync waves, so update those too. To end the sync by hand: ${TERMINATE_COMMAND}`
-  return suspect({ code: 'SYNC_BLOCKED', object: describe(ref), cause, fix }, graceMs)
 }
 
 /** The volume controller names a provisioner on a claim as soon as a volume is to be made. */

@@ -3,7 +3,7 @@ import { KINDS, type Pod } from '../../kube/kinds.ts'
 import { describe, isKind, type KubeObject, type Reader } from '../../kube/objects.ts'
 import { podTrouble } from '../../kube/pods.ts'
 import { isTrackedByRoot, resourceRef, type Application } from './application.ts'
-import { isSyncing } from './sync-verdict.ts'
+import { isSyncing } from './status.ts'
 
 /** Whatever has not started after this long is stuck, and is no reason to wait. */
 const LONGEST_INSTALL_MS = 600_000

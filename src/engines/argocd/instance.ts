@@ -35,23 +35,33 @@ export interface Rbac {
   scopes?: string
 }
 
+interface ComponentSettings {
+  enabled?: boolean
+  replicas?: number
+  autoscale?: { enabled?: boolean }
+  /** The address of one that runs elsewhere. */
+  remote?: string
+}
+
 export interface ArgoCd extends KubeObject {
   spec?: {
+    controller?: ComponentSettings & { appSync?: string }
+    repo?: ComponentSettings
+    redis?: ComponentSettings
+    applicationSet?: ComponentSettings
+    ha?: { enabled?: boolean }
     sso?: { dex?: { config?: string } }
     extraConfig?: Record<string, string>
     oidcConfig?: string
     rbac?: Rbac
-    server?: {
+    server?: ComponentSettings & {
       annotations?: Record<string, string>
-      enabled?: boolean
-      replicas?: number
-      autoscale?: { enabled?: boolean }
       host?: string
       route?: { enabled?: boolean }
       ingress?: { enabled?: boolean }
     }
   }
-  status?: { host?: string; applicationController?: string; conditions?: Condition[] }
+  status?: { host?: string; conditions?: Condition[] }
 }
 
 interface OpenShiftRoute extends KubeObject {

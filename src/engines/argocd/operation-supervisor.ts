@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { failed, waiting, type Verdict } from '../../core/verdict.ts'
 import { describe, type Reader } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
-import type { SyncGoal } from '../sync-goal.ts'
+import type { Goal } from '../sync-goal.ts'
 import { ROOT_APPLICATION, syncOperation, type Application, type OperationState } from './application.ts'
 import { findBlocker, findRunningUserHook, TERMINATE } from './blockers.ts'
 import { findInstall } from './installs.ts'
@@ -17,18 +17,18 @@ import {
   mayNeedInstall,
 } from './operation.ts'
 import { operationProblem } from './sync-problems.ts'
-import { hasFailed, isSuperseded, isUpToDate } from './sync-verdict.ts'
+import { hasFailed, isSuperseded, isUpToDate } from './status.ts'
 
 /** Follows the root's sync from attempt to attempt. It ends one that is in the way, and retries one that may now pass. */
 export class OperationSupervisor {
   readonly #run: Run
-  readonly #goal: SyncGoal
+  readonly #goal: Goal
   /** An attempt whose failure may have lost its cause, so that only the next one can tell. */
   #outdated: string | undefined
   #lastFailure: { attempt: string; object: string } | undefined
 
   /** What had failed before the run came may have been mended by hand. */
-  constructor(run: Run, goal: SyncGoal, { status }: Application) {
+  constructor(run: Run, goal: Goal, { status }: Application) {
     this.#run = run
     this.#goal = goal
     const state = status?.operationState
@@ -68,7 +68,7 @@ export class OperationSupervisor {
 
   async #judgeFailure(application: Application, state: OperationState, read: Reader): Promise<Verdict | undefined> {
     const attempt = attemptOf(state)
-    const problem = operationProblem(state)
+    const problem = operationProblem(application, state)
     const failure = `${problem.object}: ${problem.cause}`
     const install = mayNeedInstall(state) && (await findInstall(read, application))
     if (install || mayHaveGrantedItself(state)) this.#outdated = attempt

@@ -1,22 +1,36 @@
 import { join } from 'node:path'
-import { together } from '../../core/problem.ts'
+import { together, type Problem } from '../../core/problem.ts'
 import type { GitSource } from '../../core/result.ts'
 import type { Settings } from '../../core/settings.ts'
-import { awaitOperands } from '../../features/operators/operands.ts'
+import { ready, suspect } from '../../core/verdict.ts'
 import { awaitOverlayKinds } from '../../features/overlay/apply.ts'
 import { chooseSource } from '../../features/source/choice.ts'
+import { merged } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import type { Manifest } from '../../kube/objects.ts'
+import { describe, type Manifest } from '../../kube/objects.ts'
 import { readManifest } from '../../manifests/plain-tree.ts'
 import { rightsTo, WRITE, type Feature } from '../../run/feature.ts'
+import type { Run } from '../../run/run.ts'
 import { awaitSync, decideHandOver, type HandOver } from '../hand-over.ts'
 import { ARGOCD_NAMESPACE, ROOT_APPLICATION, rootApplication, type Application } from './application.ts'
 import { publishBridge } from './bridge/publish.ts'
 import { bridgeSecret } from './bridge/secret.ts'
-import { INSTANCE, podsOf } from './instance.ts'
+import { componentVerdict, readInstallation } from './components.ts'
+import { INSTANCE } from './instance.ts'
 import { grantRepositoryAccess } from './repository/access.ts'
 import { repositorySecret } from './repository/secret.ts'
 import { awaitApplication } from './sync.ts'
+
+const OPERAND_GRACE_MS = 600_000
+
+/** Release 1.0 ignored the annotations of every ServiceAccount. */
+const RELEASED_ROOT = {
+  spec: {
+    ignoreDifferences: [
+      { kind: 'ServiceAccount', jsonPointers: ['/imagePullSecrets', '/secrets', '/metadata/annotations'] },
+    ],
+  },
+}
 
 /** Gives Argo CD access to the repository, writes the root Application, and awaits its sync. */
 export const argoCdRoot: Feature<HandOver> = {
@@ -24,8 +38,14 @@ export const argoCdRoot: Feature<HandOver> = {
     ...rightsTo(WRITE, [KINDS.application], ARGOCD_NAMESPACE),
     ...rightsTo([...WRITE, 'list'], [KINDS.secret], ARGOCD_NAMESPACE),
     ...rightsTo(['get'], [KINDS.appProject, KINDS.argoCd], ARGOCD_NAMESPACE),
+    ...rightsTo(['list'], [KINDS.deployment, KINDS.statefulSet], ARGOCD_NAMESPACE),
   ],
-  diagnostics: () => ({ queries: [{ ...KINDS.application, namespace: ARGOCD_NAMESPACE }] }),
+  diagnostics: () => ({
+    queries: [KINDS.application, KINDS.applicationSet, KINDS.statefulSet].map((kind) => ({
+      ...kind,
+      namespace: ARGOCD_NAMESPACE,
+    })),
+  }),
   decide: decideHandOver,
   awaitHealthy: (run, handOver) => awaitSync(run, handOver, awaitApplication),
 
@@ -46,11 +66,29 @@ export const argoCdRoot: Feature<HandOver> = {
       run.kube.get<Application>(ROOT_APPLICATION),
       grantRepositoryAccess(run, source.repo),
       publishBridge(run, source),
-      // An Application that comes before its project is refused, and not looked at again for minutes.
-      awaitOperands(run, [INSTANCE.project], podsOf('server')),
+      awaitDefaultProject(run),
     ])
-    await run.writer.ensure(live, wantedRoot(run.settings, source, live), { force: true })
+    const wanted = wantedRoot(run.settings, source, live)
+    await run.writer.ensure(live, wanted, { force: true, released: [merged(wanted, RELEASED_ROOT)] })
   },
+}
+
+/** An Application that comes before its project is refused, and not looked at again for minutes. The server makes it. */
+async function awaitDefaultProject({ waits, policy }: Run): Promise<void> {
+  if (!policy.writes) return
+  const object = describe(INSTANCE.project)
+  const missing: Problem = {
+    code: 'OPERATOR_FAILED',
+    object,
+    cause: 'the operator has not created it yet',
+    fix: 'Read the log of the operator, and check that its default instance is not switched off.',
+  }
+  await waits.until(object, async (read) => {
+    if (await read.get(INSTANCE.project)) return ready
+    const installation = await readInstallation(read)
+    const server = installation.argoCd ? await componentVerdict(read, installation, 'server') : ready
+    return server.state === 'ready' ? suspect(missing, OPERAND_GRACE_MS) : server
+  })
 }
 
 function wantedRoot({ runner }: Settings, source: GitSource, live?: Application): Manifest {

@@ -1,106 +1,133 @@
-import { waiting, type Verdict } from '../../core/verdict.ts'
+import { failed, ready, waiting, type Verdict } from '../../core/verdict.ts'
+import { sameSource } from '../../features/source/choice.ts'
 import type { SyncTarget } from '../../features/source/feature.ts'
 import { isCommit } from '../../git/revision.ts'
-import { describe, type Reader } from '../../kube/objects.ts'
-import { podTrouble } from '../../kube/pods.ts'
+import { KINDS } from '../../kube/kinds.ts'
+import { describe, isKind, type Reader } from '../../kube/objects.ts'
+import { isHealthIgnored } from '../../run/ignore-health.ts'
 import type { Run } from '../../run/run.ts'
 import type { SyncListener } from '../hand-over.ts'
-import { SyncGoal } from '../sync-goal.ts'
-import { REFRESH_ANNOTATION, resourceRef, ROOT_APPLICATION, rootOf, type Application } from './application.ts'
-import { INSTANCE, podsOf, type ArgoCd } from './instance.ts'
+import { sourceChanged, SyncGoal } from '../sync-goal.ts'
+import type { Inspect } from '../tree.ts'
+import { ARGOCD_NAMESPACE, ROOT_APPLICATION, rootOf, sourceOf, type Application } from './application.ts'
+import { rootBarrier } from './barriers.ts'
+import { componentVerdict, readInstallation, type Component, type Installation } from './components.ts'
+import { Inspector } from './inspector.ts'
+import { INSTANCE } from './instance.ts'
 import { OperationSupervisor } from './operation-supervisor.ts'
-import { cannotCompare, hasFailed, isBehind, isRefreshing, isSyncing, syncVerdict } from './sync-verdict.ts'
+import { ASK_AGAIN_MS, Refreshes } from './refreshes.ts'
+import { longestAgeMs } from './staleness.ts'
+import { hasFailed, isSyncing, laggingRevision, sourcesOf } from './status.ts'
 
-/** Argo CD itself tries a repository that it could not read again only after minutes. */
-const ASK_AGAIN_MS = 15_000
-/** A refresh that is already running takes a request away without reading git again. */
-const REFRESHES_AT_ONCE = 2
-
+/** Waits until the root Application and all that it brings are synced and healthy, under an Argo CD that runs. */
 export async function awaitApplication(run: Run, target: SyncTarget, listener: SyncListener): Promise<boolean> {
-  const sync = new ApplicationSync(run, target)
-  const retry = setInterval(() => void sync.askAgain(), ASK_AGAIN_MS)
+  const sync = new ApplicationSync(run, target, listener)
+  const retry = setInterval(() => void sync.retryAfterOutage(), ASK_AGAIN_MS)
   try {
-    return await run.waits.until(describe(ROOT_APPLICATION), async (read) => {
-      const [application, argoCd] = await Promise.all([
-        read.get<Application>(ROOT_APPLICATION),
-        read.get<ArgoCd>(INSTANCE.argoCd),
-      ])
-      if (argoCd?.status?.host) run.report({ argocdUrl: `https://${argoCd.status.host}` })
-      if (!application) return waiting('it does not exist')
-      await listener.onRoot(rootOf(application), read)
-      const verdict = await sync.judge(application, read)
-      if (!['Pending', 'Failed'].includes(argoCd?.status?.applicationController ?? '')) return verdict
-      // Without its controller, an Application keeps its last status for ever.
-      const pods = await read.list(podsOf('application-controller', 'repo-server'))
-      return podTrouble(pods) ?? waiting("Argo CD's application controller is not running")
-    })
+    return await run.waits.until(describe(ROOT_APPLICATION), (read) => sync.judge(read))
   } finally {
     clearInterval(retry)
   }
 }
 
-/** Judges the root Application, and nudges Argo CD where it would otherwise sit still. */
 class ApplicationSync {
   readonly #run: Run
   readonly #goal: SyncGoal
-  /** By commit. */
-  readonly #refreshes = new Map<string | undefined, number>()
+  readonly #listener: SyncListener
+  readonly #refreshes: Refreshes
   #operations: OperationSupervisor | undefined
   #latest: Application | undefined
 
-  constructor(run: Run, target: SyncTarget) {
+  constructor(run: Run, target: SyncTarget, listener: SyncListener) {
     this.#run = run
     this.#goal = new SyncGoal(target)
+    this.#listener = listener
+    this.#refreshes = new Refreshes(run)
   }
 
-  async judge(application: Application, read: Reader): Promise<Verdict> {
+  async judge(read: Reader): Promise<Verdict | Verdict[]> {
+    const [root, installation] = await Promise.all([read.get<Application>(ROOT_APPLICATION), readInstallation(read)])
+    const host = installation.argoCd?.status?.host
+    if (host) this.#run.report({ argocdUrl: `https://${host}` })
+    if (!root) return waiting('it does not exist')
+    const state = rootOf(root)
+    await this.#listener.onRoot(state, read)
+
+    if (!sameSource(state.source, this.#goal.source)) return sourceChanged(this.#run, state.source)
+    const barrier = rootBarrier(root)
+    if (barrier) return failed(barrier)
+    // Without these two, an Application keeps its last status for ever.
+    for (const component of ['controller', 'repo'] as const) {
+      const verdict = await componentVerdict(read, installation, component)
+      if (verdict.state !== 'ready') return verdict
+    }
+    return this.#judgeTree(root, installation, read)
+  }
+
+  async retryAfterOutage(): Promise<void> {
+    if (!this.#run.policy.nudges || !this.#latest) return
+    // The wait's own reads report an API server that is in trouble.
+    await this.#operations?.retryAfterOutage(this.#latest).catch(() => undefined)
+  }
+
+  async #judgeTree(root: Application, installation: Installation, read: Reader): Promise<Verdict | Verdict[]> {
     const goal = this.#goal
-    const { sync, health } = application.status ?? {}
-    const revision = syncedCommit(application)
-    if (isBehind(application, goal)) await goal.follow(revision)
+    const revision = syncedCommit(root)
+    await goal.follow(revision)
+    const { sync, health } = root.status ?? {}
     const confirmed = goal.commit !== undefined && revision?.startsWith(goal.commit) === true
     this.#run.report({
       sync: { status: sync?.status ?? 'Unknown', health: health?.status ?? 'Unknown', revision, confirmed },
     })
     const isFirstLook = !this.#latest
-    this.#latest = application
-    this.#operations ??= new OperationSupervisor(this.#run, goal, application)
+    this.#latest = root
+    const operations = (this.#operations ??= new OperationSupervisor(this.#run, goal, root))
 
     // Where the runner cannot read git, only Argo CD can find out whether a commit has mended an unfinished sync.
-    const mayBeBehind = isFirstLook && !goal.commit && (isSyncing(application) || hasFailed(application, goal))
-    const refreshes = this.#refreshes.get(goal.commit) ?? 0
-    const isDue = (mayBeBehind || isBehind(application, goal)) && !isRefreshing(application)
-    if (this.#run.policy.nudges && isDue && refreshes < REFRESHES_AT_ONCE) {
-      this.#refreshes.set(goal.commit, refreshes + 1)
-      await this.#refresh(mayBeBehind)
+    const mayBeBehind = isFirstLook && !goal.commit && (isSyncing(root) || hasFailed(root, goal))
+    if (mayBeBehind && (await this.#refreshes.once(root, 'asked to read the repository'))) {
       return waiting('Argo CD is reading the repository')
     }
-    const verdict = (await this.#operations.judge(application, read)) ?? syncVerdict(application, goal)
-    if (verdict.state === 'ready') this.#noteSuspended(application)
-    return verdict
-  }
 
-  async askAgain(): Promise<void> {
-    const latest = this.#latest
-    if (!this.#run.policy.nudges || !latest) return
-    const request = isBehind(latest, this.#goal) ? this.#refresh() : this.#operations?.retryAfterOutage(latest)
-    // The wait's own reads report an API server that is in trouble.
-    await request?.catch(() => undefined)
-  }
-
-  async #refresh(mayBeBehind = false): Promise<void> {
-    const refresh = (live: Application): object | undefined => {
-      if (isRefreshing(live) || !(mayBeBehind || isBehind(live, this.#goal))) return undefined
-      // Only a hard refresh drops a cached error.
-      return { metadata: { annotations: { [REFRESH_ANNOTATION]: cannotCompare(live) ? 'hard' : 'normal' } } }
+    // The children are held to the root's commit, also where the runner cannot confirm that one.
+    const commit = goal.commit ?? revision
+    const inspector = new Inspector(this.#run, {
+      read,
+      goal: { source: goal.source, aliases: goal.aliases, commit },
+      onChild: (child) => this.#learnFrom(child),
+      refreshes: this.#refreshes,
+      longestAgeMs: longestAgeMs(installation.argoCd),
+    })
+    const node = await inspector.application(root, true, (application) => operations.judge(application, read))
+    const components = new Set<Component>(['redis', 'server'])
+    const inspect: Inspect = (ref, position) => {
+      const needsSets = isKind(ref, KINDS.applicationSet) && ref.namespace === ARGOCD_NAMESPACE && !position.isIgnored
+      if (needsSets) components.add('applicationSet')
+      return inspector.child(ref, position)
     }
-    await this.#run.writer.requestReconcile(ROOT_APPLICATION, refresh, 'asked to read the repository')
+    const verdicts = await this.#listener.judgeTree(node, inspect, read)
+    if (goal.commit !== undefined && goal.commit !== commit) return { ...waiting('the branch has moved'), recheckMs: 0 }
+
+    const others = await Promise.all([...components].map((one) => this.#judgeComponent(one, installation, read)))
+    // The commit that is being synced may be the one that switches a component on again.
+    const mayBeMended = node.verdict.state === 'waiting' && (!node.isSettled || isSyncing(root))
+    return [...verdicts, ...others.filter((verdict) => !mayBeMended || verdict.state !== 'failed')]
   }
 
-  #noteSuspended({ status }: Application): void {
-    const suspended = status?.resources?.filter(({ health }) => health?.status === 'Suspended') ?? []
-    if (suspended.length === 0) return
-    this.#run.log.notice(`Suspended, and so not waited for: ${suspended.map(resourceRef).map(describe).join(', ')}.`)
+  /** A child may call the branch `HEAD`, and may be ahead of the root, since someone may push while the run waits. */
+  async #learnFrom(child: Application): Promise<void> {
+    await Promise.all(sourcesOf(child.spec).map((source) => this.#goal.checkAlias(sourceOf(source))))
+    const seen = laggingRevision(child, this.#goal)
+    if (seen && isCommit(seen)) await this.#goal.follow(seen)
+  }
+
+  /** Argo CD syncs without its server, so `ignore-health` may excuse that one. */
+  async #judgeComponent(component: Component, installation: Installation, read: Reader): Promise<Verdict> {
+    const verdict = await componentVerdict(read, installation, component)
+    if (component !== 'server' || !isHealthIgnored(this.#run.settings, INSTANCE.server)) return verdict
+    if ('problem' in verdict)
+      this.#run.log.warning(`Argo CD's server does not run, and its health is ignored: ${verdict.problem.cause}`)
+    return ready
   }
 }
 

@@ -12,8 +12,8 @@ export interface SyncTarget {
   /** What the revision names. It is unknown, like `commit`, when the runner cannot read the repository. */
   readonly kind?: 'branch' | 'tag' | 'commit'
   readonly commit?: string
-  /** Asks git again, since a branch may move during the run. */
-  readonly latestCommit: () => Promise<string | undefined>
+  /** Asks git again, since a branch may move during the run. It may be asked about another revision. */
+  readonly latestCommit: (revision?: string) => Promise<string | undefined>
 }
 
 /** Chooses the repository, the revision and the path that the engine is to sync, and finds the commit. */
@@ -42,16 +42,16 @@ async function resolveTarget(run: Run, { source, isOwnRef }: ChosenSource, live?
     const cause = `it is not given, and the cluster syncs ${repo}, which would get the credential unencrypted`
     throw new Failure({ code: 'INPUT_INVALID', object: 'input gitops-repo', cause, fix: 'Give its https:// URL.' })
   }
-  const resolve = (): Promise<Resolution> =>
-    resolveRevision({ ...source, repo, credential, ca, knownHosts, temp: settings.runner.temp }, run)
+  const resolve = (revision = source.revision): Promise<Resolution> =>
+    resolveRevision({ revision, repo, credential, ca, knownHosts, temp: settings.runner.temp }, run)
   const pinned = (commit: string): SyncTarget => ({
     source: { ...source, revision: commit },
     kind: 'commit',
     commit,
-    latestCommit: () => Promise.resolve(commit),
+    latestCommit: (revision) => Promise.resolve(revision === undefined ? commit : undefined),
   })
-  const latestCommit = async (): Promise<string | undefined> => {
-    const now = await resolve()
+  const latestCommit = async (revision?: string): Promise<string | undefined> => {
+    const now = await resolve(revision)
     return now.outcome === 'found' ? now.commit : undefined
   }
 

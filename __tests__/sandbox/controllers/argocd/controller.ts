@@ -3,12 +3,16 @@ import { idOf } from '../../api/mirror.ts'
 import { canonical, now } from '../../api/objects.ts'
 import { ARGOCD } from '../gitops-defaults.ts'
 import { each } from '../loop.ts'
+import { runApplicationSets } from './application-sets.ts'
 import { Operation } from './operation.ts'
 import { annotationOf, healthOf, isHook, isInSync, isTrackedBy, keyOf, referenceTo, targetOf } from './resources.ts'
 import { loadSource } from './source.ts'
+import { isDenied } from './sync-windows.ts'
 
 const WORST_FIRST = ['Degraded', 'Missing', 'Progressing', 'Suspended']
 const OMITTED_IF_FALSE = ['prune', 'selfHeal', 'allowEmpty']
+
+const hasEnded = (state) => ['Succeeded', 'Failed', 'Error'].includes(state?.phase)
 
 export class ArgoCd {
   /** Every operation that ended. */
@@ -44,9 +48,13 @@ export class ArgoCd {
   start() {
     const cluster = this.#cluster
     cluster.control('argocd', ['*'], () => {
-      if (this.paused || !cluster.gitops.controllerRuns) return undefined
-      return each(cluster.peekAll('Application', ARGOCD), (application) => this.#reconcile(application))
+      if (this.paused || !cluster.gitops.runs('controller')) return undefined
+      const applications = cluster
+        .peekAll('Application', ARGOCD)
+        .filter((one) => annotationOf(one, 'skip-reconcile') !== 'true')
+      return each(applications, (application) => this.#reconcile(application))
     })
+    runApplicationSets(cluster, () => this.#polls)
   }
 
   async #reconcile(application) {
@@ -63,17 +71,28 @@ export class ArgoCd {
     status.sync.comparedTo = { source, destination }
     const conditions = status.conditions.length ? status.conditions : undefined
     const kept = { operationState: application.status?.operationState, history: application.status?.history }
-    application = await cluster.setStatus(application, { ...kept, ...status, conditions, reconciledAt: loaded.at })
+    // A comparison of its own sets the time, and one follows every sync. A changed resource does not.
+    const reconciledAt = [loaded.at, hasEnded(kept.operationState) ? kept.operationState.finishedAt : ''].sort().at(-1)
+    application = await cluster.setStatus(application, { ...kept, ...status, conditions, reconciledAt })
+    if (reconciledAt !== loaded.reportedAt) {
+      await cluster.patch(
+        'Application',
+        idOf(application),
+        { status: { reconciledAt } },
+        'argocd-application-controller',
+      )
+      application = cluster.peek('Application', idOf(application))
+      loaded.reportedAt = reconciledAt
+    }
     if (loaded.answersRefresh) {
-      // A new time shows that a refresh took place, even if it found nothing new.
-      const done = {
-        metadata: { annotations: { 'argocd.argoproj.io/refresh': null } },
-        status: { reconciledAt: loaded.at },
-      }
+      const done = { metadata: { annotations: { 'argocd.argoproj.io/refresh': null } } }
       application = await cluster.patch('Application', idOf(application), done, 'argocd-application-controller')
       loaded.answersRefresh = false
     }
-    if (operation && !application.operation) application = await this.#setOperation(application, operation)
+    // A change of the project starts no comparison, so a window that has barred a sync does so until the next one.
+    if (operation && !application.operation) loaded.isDenied ||= isDenied(cluster, application)
+    if (operation && !application.operation && !loaded.isDenied)
+      application = await this.#setOperation(application, operation)
     if (application.operation && !this.#operating.has(uid)) {
       this.#operating.add(uid)
       const run = () => new Operation(cluster, application, loaded).run()
@@ -159,10 +178,11 @@ export class ArgoCd {
 }
 
 /** One attempt for each revision and source. After a success, only self-heal follows, and it runs no hooks. */
-function autoSync({ spec, status, operation }, { sha, source, drifted }, conditions) {
+function autoSync({ metadata, spec, status, operation }, { sha, source, drifted }, conditions) {
   const { automated, syncOptions, retry = { limit: 5 } } = spec.syncPolicy ?? {}
   const mendable = drifted.filter(({ requiresPruning }) => !requiresPruning || automated?.prune)
   if (!automated || automated.enabled === false || operation || mendable.length === 0) return undefined
+  if (metadata.deletionTimestamp) return undefined
   const last = status?.operationState
   const attempted = last?.syncResult?.revision === sha && canonical(last.syncResult.source) === canonical(source)
   if (attempted && last.phase !== 'Succeeded') {

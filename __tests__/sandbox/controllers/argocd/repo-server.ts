@@ -7,7 +7,7 @@ import { scratch, tool } from '../../run-folder.ts'
 
 const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$USERNAME" "$PASSWORD"; }; f`
 
-/** Resolves `{sha, objects}`. An error has `stage`: clone, revision, path or build. */
+/** Resolves `{sha, objects, folders}`. An error has `stage`: clone, revision, path or build. */
 export async function renderSource({ url, revision = 'HEAD', path = '.', credentials = {} }, baseEnv, signal) {
   const folder = scratch('clone')
   const tree = join(folder, 'tree')
@@ -22,14 +22,16 @@ export async function renderSource({ url, revision = 'HEAD', path = '.', credent
     const sha = (await resolve(branch).catch(() => resolve(revision))).trim()
     await run('git', '-C', tree, 'checkout', '--quiet', sha)
     stage = 'path'
-    const names = fs.readdirSync(join(tree, path))
+    const entries = fs.readdirSync(join(tree, path), { withFileTypes: true })
+    const names = entries.map(({ name }) => name)
+    const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name)
     stage = 'build'
     const plainFiles = names.filter((name) => /\.(ya?ml|json)$/.test(name))
     const texts = names.some((name) => /^kustomization(\.ya?ml)?$/i.test(name))
       ? [await run('kustomize', 'build', join(tree, path))]
       : plainFiles.map((name) => fs.readFileSync(join(tree, path, name), 'utf8'))
     const objects = texts.flatMap((text) => parseAllDocuments(text).map((document) => document.toJS()))
-    return { sha, objects: objects.filter(Boolean) }
+    return { sha, objects: objects.filter(Boolean), folders }
   } catch (error) {
     throw Object.assign(new Error(error.message.replaceAll(tree, '<path to cached source>')), { stage })
   } finally {

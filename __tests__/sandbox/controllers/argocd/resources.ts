@@ -95,9 +95,16 @@ function readyHealth(live) {
 }
 
 const HEALTH_CHECKS = {
+  ApplicationSet(live) {
+    if (isTrue(live, 'ErrorOccurred')) return health('Degraded', conditionOf(live, 'ErrorOccurred').message)
+    return health(isTrue(live, 'ResourcesUpToDate') ? 'Healthy' : 'Progressing')
+  },
   ClusterSecretStore: readyHealth,
   ExternalSecret: readyHealth,
-  Deployment: (live) => health(isRolledOut(live) ? 'Healthy' : 'Progressing'),
+  Deployment(live) {
+    if (live.spec.paused) return health('Suspended', 'Deployment is paused')
+    return health(isRolledOut(live) ? 'Healthy' : 'Progressing')
+  },
   Job(live) {
     if (isTrue(live, 'Failed')) return health('Degraded', conditionOf(live, 'Failed').message)
     if (isTrue(live, 'Suspended')) return health('Suspended')

@@ -4,6 +4,8 @@ import { ARGOCD } from '../gitops-defaults.ts'
 
 const PREFIX =
   'Failed to load target state: failed to generate manifest for source 1 of 1: rpc error: code = Unknown desc = '
+const NO_REPO_SERVER =
+  'Failed to load target state: failed to generate manifest for source 1 of 1: rpc error: code = Unavailable desc = connection error: desc = "transport: Error while dialing: dial tcp 172.30.0.7:8081: connect: connection refused"'
 const CLONE_ERRORS = [
   [/resolve host/i, 'dial tcp: lookup github.com on 172.30.0.10:53: no such host'],
   [/certificate/i, 'tls: failed to verify certificate: x509: certificate signed by unknown authority'],
@@ -23,6 +25,7 @@ const normalised = (url) => url.toLowerCase().replace(/(\.git)?\/?$/, '')
 
 /** Resolves `{sha, objects}` or `{error}`. */
 export async function loadSource(cluster, { repoURL: url, targetRevision, path }, revision = targetRevision || 'HEAD') {
+  if (!cluster.gitops.runs('repo')) return { error: NO_REPO_SERVER }
   try {
     const credentials = await credentialsFor(cluster, url)
     return await cluster.git.render({ url, revision, path, credentials }, cluster.loop.signal)

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals'
 import { rootOf } from '../../../../src/engines/argocd/application.ts'
-import { hasFailed, syncVerdict } from '../../../../src/engines/argocd/sync-verdict.ts'
+import { hasFailed } from '../../../../src/engines/argocd/status.ts'
+import { syncVerdict } from '../../../../src/engines/argocd/sync-verdict.ts'
 import { merged } from '../../../../src/kube/comparison.ts'
 
 const [COMMIT, OLDER] = ['a', 'b'].map((digit) => digit.repeat(40))
@@ -8,7 +9,9 @@ const source = { repoURL: 'https://example.com/config.git', targetRevision: 'mai
 const goal = { source: { repo: source.repoURL, revision: 'main', path: source.path }, commit: COMMIT }
 const synced = { kind: 'ConfigMap', namespace: 'a', name: 'b', status: 'Synced' }
 const HEALTHY = {
-  metadata: { name: 'cluster-config' },
+  kind: 'Application',
+  metadata: { name: 'cluster-config', namespace: 'openshift-gitops' },
+  spec: { source, syncPolicy: { automated: { selfHeal: true } } },
   status: {
     sync: { status: 'Synced', revision: COMMIT, comparedTo: { source } },
     health: { status: 'Healthy' },

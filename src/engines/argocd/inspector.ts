@@ -1,0 +1,178 @@
+import { failed, ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { KINDS } from '../../kube/kinds.ts'
+import { describe, isKind, refOf, type Reader, type Ref } from '../../kube/objects.ts'
+import { listOf } from '../../core/problem.ts'
+import { isHealthIgnored } from '../../run/ignore-health.ts'
+import type { Run } from '../../run/run.ts'
+import type { Goal } from '../sync-goal.ts'
+import type { Position, TreeNode } from '../tree.ts'
+import { applicationSetVerdict, type ApplicationSet } from './application-set.ts'
+import { ARGOCD_NAMESPACE, resourceRef, type Application } from './application.ts'
+import { deletionProblem, isSkipped } from './barriers.ts'
+import { findBlocker } from './blockers.ts'
+import { findInstall } from './installs.ts'
+import { Listing } from './listing.ts'
+import { isFailing, mayNeedInstall } from './operation.ts'
+import { ASK_AGAIN_MS, type Refreshes } from './refreshes.ts'
+import { branchesOf } from './resources.ts'
+import { MOMENTS_MS, stalenessOf } from './staleness.ts'
+import { awaitsSync, hasFailed, isAutomated, isBehind, isSuperseded, isUpToDate, revisionsOf } from './status.ts'
+import { operationProblem, SYNC_GRACE_MS } from './sync-problems.ts'
+import { refusalOf, syncVerdict } from './sync-verdict.ts'
+import { windowProblem, type AppProject } from './sync-windows.ts'
+
+const BLOCKED_BY_WINDOW = 'Sync operation blocked by sync window'
+
+/** What holds for every Application during one look at the cluster. */
+export interface Look {
+  readonly read: Reader
+  readonly goal: Goal
+  /** Lets the goal learn from a child what git has not been asked yet. */
+  readonly onChild: (application: Application) => Promise<void>
+  readonly refreshes: Refreshes
+  /** How old a status may be. */
+  readonly longestAgeMs: number
+}
+
+/** Judges a sync that runs or has failed. Returns undefined where the Application's status says all there is to say. */
+type OperationJudge = (application: Application) => Promise<Verdict | undefined>
+
+/** Turns Applications and ApplicationSets into nodes of the tree, and asks those that lag to catch up. */
+export class Inspector {
+  readonly #run: Run
+  readonly #look: Look
+  readonly #listing: Listing
+
+  constructor(run: Run, look: Look) {
+    this.#run = run
+    this.#look = look
+    this.#listing = new Listing(look.read)
+  }
+
+  async child(ref: Ref, position: Position): Promise<TreeNode> {
+    const live = await this.#listing.get(ref)
+    const leaf = { ref, live, children: [], subscriptions: [], isSettled: true }
+    if (!live) {
+      const fix = 'Find out what deletes it, and sync its parent in Argo CD.'
+      const problem = {
+        code: 'SYNC_FAILED',
+        object: describe(ref),
+        cause: 'git lists it, but it does not exist',
+        fix,
+      } as const
+      return { ...leaf, verdict: suspect(problem, SYNC_GRACE_MS.drifting) }
+    }
+    // A request is wasted on a child that its parent is about to change, and nobody waits for an ignored one.
+    const mayAsk = position.isDue && !position.isIgnored && !isHealthIgnored(this.#run.settings, live.metadata)
+    if (isKind(ref, KINDS.applicationSet)) return { ...leaf, ...(await this.#applicationSet(live, mayAsk)) }
+    if (live.metadata.deletionTimestamp)
+      return { ...leaf, verdict: suspect(deletionProblem(live), SYNC_GRACE_MS.degraded) }
+    if (isSkipped(live))
+      return { ...leaf, verdict: ready, notice: 'reconciliation is switched off, so nothing is known of its health' }
+    await this.#look.onChild(live)
+    return this.application(live, mayAsk, (application) => this.#judgeChildOperation(application))
+  }
+
+  async application(application: Application, mayAsk: boolean, judgeOperation: OperationJudge): Promise<TreeNode> {
+    const { goal, longestAgeMs } = this.#look
+    const { isExcused, ...branches } = await branchesOf(application, this.#listing, this.#run.settings)
+    const staleness = stalenessOf(application, this.#run.kube, longestAgeMs)
+    const hasAsked = mayAsk && (await this.#askToCatchUp(application, staleness))
+    const isSettled = !hasAsked && !staleness && isUpToDate(application, goal) && refusalOf(application) === undefined
+
+    const judge = async (): Promise<Verdict> => {
+      if (hasAsked) return waiting('Argo CD is reading the repository')
+      const verdict =
+        staleness ??
+        (await this.#judgeOwedSync(application, mayAsk)) ??
+        (await judgeOperation(application)) ??
+        syncVerdict(application, goal, isExcused)
+      if (verdict.state === 'ready' || !this.#run.policy.nudges) return verdict
+      // Time alone makes another request due.
+      if (awaitsSync(application)) return { ...verdict, recheckMs: MOMENTS_MS }
+      return isBehind(application, goal) ? { ...verdict, recheckMs: ASK_AGAIN_MS } : verdict
+    }
+    const { sync, health } = application.status ?? {}
+    return {
+      ...branches,
+      ref: refOf(application),
+      live: application,
+      verdict: await judge(),
+      isSettled,
+      subscriptions: isSettled ? branches.subscriptions : [],
+      status: {
+        sync: sync?.status ?? 'Unknown',
+        health: health?.status ?? 'Unknown',
+        revision: revisionsOf(sync).join(', ') || undefined,
+      },
+      notice: noticeOf(application),
+    }
+  }
+
+  async #applicationSet(
+    set: ApplicationSet,
+    mayAsk: boolean,
+  ): Promise<Pick<TreeNode, 'verdict' | 'children' | 'isSettled'>> {
+    const children = (await this.#listing.generatedBy(set)).map(refOf)
+    const verdict = applicationSetVerdict(set)
+    // A set does not say which commit its generators have read, so it is asked whenever the run has found a change.
+    const isDue = this.#run.changes.firstChange.aborted || verdict.state === 'suspect'
+    if (mayAsk && isDue && (await this.#look.refreshes.regenerate(set, this.#look.goal.commit))) {
+      return { children, isSettled: false, verdict: waiting('its generators are running') }
+    }
+    return { children, verdict, isSettled: verdict.state !== 'suspect' }
+  }
+
+  async #askToCatchUp(application: Application, staleness: Verdict | undefined): Promise<boolean> {
+    const { goal, refreshes } = this.#look
+    if (staleness?.state === 'suspect') return refreshes.once(application, 'asked for a current status')
+    // An Application that came before its project is not looked at again for minutes.
+    if (refusalOf(application) !== undefined) return refreshes.once(application, 'asked to check its spec again')
+    if (!isBehind(application, goal)) return false
+    return refreshes.insist(application, goal.commit, (live) => isBehind(live, goal))
+  }
+
+  /** A sync window bars only an Application that needs a sync. Once it is lifted, Argo CD waits for its next poll. */
+  async #judgeOwedSync(application: Application, mayAsk: boolean): Promise<Verdict | undefined> {
+    const { read, goal, refreshes } = this.#look
+    const { spec, status } = application
+    const isOwed = awaitsSync(application) && !hasFailed(application, goal)
+    const isHeld = status?.operationState?.phase === 'Running' && status.operationState.message === BLOCKED_BY_WINDOW
+    if (!isUpToDate(application, goal) || !(isOwed || isHeld)) return undefined
+
+    const namespace = status?.controllerNamespace ?? ARGOCD_NAMESPACE
+    const project = await read.get<AppProject>({ ...KINDS.appProject, namespace, name: spec?.project ?? 'default' })
+    const barrier = project && windowProblem(application, project, this.#run.kube.now())
+    if (barrier) return failed(barrier)
+    const isOverdue = mayAsk && this.#run.kube.ageOf(status?.reconciledAt) > MOMENTS_MS
+    return isOverdue && (await refreshes.once(application, 'asked to start the sync that it needs'))
+      ? waiting('Argo CD is reading the repository')
+      : undefined
+  }
+
+  /** A child's sync is only watched: ending or repeating it could cut short or repeat another team's hooks. */
+  async #judgeChildOperation(application: Application): Promise<Verdict | undefined> {
+    const { read, goal } = this.#look
+    const state = application.status?.operationState
+    if (state?.phase !== 'Running' || !isUpToDate(application, goal)) return undefined
+    if (!isFailing(state)) return findBlocker(read, application, this.#run.settings)
+    if (isSuperseded(application, goal) || !mayNeedInstall(state)) return undefined
+    const problem = operationProblem(application, state)
+    const install = await findInstall(read, application)
+    if (install)
+      return waiting(
+        `${problem.object}: ${problem.cause.split('\n')[0]} (expected while ${install} is being installed)`,
+      )
+    // What it lacked may have come since, which only its next attempt can show.
+    return suspect(problem, SYNC_GRACE_MS.longestPause)
+  }
+}
+
+function noticeOf(application: Application): string | undefined {
+  const suspended = application.status?.resources?.filter(({ health }) => health?.status === 'Suspended') ?? []
+  const notices = [
+    !isAutomated(application) && 'automated sync is off, so changes in git wait for a sync by hand',
+    suspended.length > 0 && `suspended, and so not waited for: ${listOf(suspended.map(resourceRef).map(describe))}`,
+  ]
+  return notices.filter(Boolean).join('; ') || undefined
+}

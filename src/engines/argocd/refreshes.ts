@@ -1,0 +1,65 @@
+import { describe, refOf } from '../../kube/objects.ts'
+import type { Run } from '../../run/run.ts'
+import { isSetRefreshing, SET_REFRESH_ANNOTATION, type ApplicationSet } from './application-set.ts'
+import { REFRESH_ANNOTATION, type Application } from './application.ts'
+import { cannotCompare, isRefreshing } from './status.ts'
+
+/** Argo CD itself tries a repository that it could not read again only after minutes. */
+export const ASK_AGAIN_MS = 15_000
+/** A refresh that is already running takes a request away without reading git again. */
+const REFRESHES_AT_ONCE = 2
+
+/** Asks Argo CD to look at git now, where it would otherwise wait for its poll, and keeps those requests few. */
+export class Refreshes {
+  readonly #run: Run
+  readonly #requests = new Map<string, { count: number; at: number }>()
+
+  constructor(run: Run) {
+    this.#run = run
+  }
+
+  /** Asks for as long as `isNeeded` holds: twice at once, and then at intervals. Returns true for those first two. */
+  async insist(
+    application: Application,
+    commit: string | undefined,
+    isNeeded: (live: Application) => boolean,
+  ): Promise<boolean> {
+    if (!this.#run.policy.nudges || isRefreshing(application) || !isNeeded(application)) return false
+    const key = `${describe(application)} ${commit}`
+    const { count = 0, at = 0 } = this.#requests.get(key) ?? {}
+    if (count >= REFRESHES_AT_ONCE && performance.now() - at < ASK_AGAIN_MS) return false
+    this.#requests.set(key, { count: count + 1, at: performance.now() })
+    await this.#refresh(application, isNeeded, 'asked to read the repository')
+    return count < REFRESHES_AT_ONCE
+  }
+
+  /** Asks once in a run for each `note`. Returns whether it did so now. */
+  async once(application: Application, note: string): Promise<boolean> {
+    if (isRefreshing(application) || !this.#isFirst(`${describe(application)} ${note}`)) return false
+    await this.#refresh(application, () => true, note)
+    return true
+  }
+
+  /** Has an ApplicationSet run its generators, once for each commit. Returns whether it asked now. */
+  async regenerate(set: ApplicationSet, commit: string | undefined): Promise<boolean> {
+    if (isSetRefreshing(set) || !this.#isFirst(`${describe(set)} ${commit}`)) return false
+    const patch = { metadata: { annotations: { [SET_REFRESH_ANNOTATION]: 'true' } } }
+    await this.#run.writer.requestReconcile(refOf(set), () => patch, 'asked to run its generators')
+    return true
+  }
+
+  #isFirst(key: string): boolean {
+    if (!this.#run.policy.nudges || this.#requests.has(key)) return false
+    this.#requests.set(key, { count: 1, at: performance.now() })
+    return true
+  }
+
+  async #refresh(application: Application, isNeeded: (live: Application) => boolean, note: string): Promise<void> {
+    const refresh = (live: Application): object | undefined => {
+      if (isRefreshing(live) || !isNeeded(live)) return undefined
+      // Only a hard refresh drops a cached error.
+      return { metadata: { annotations: { [REFRESH_ANNOTATION]: cannotCompare(live) ? 'hard' : 'normal' } } }
+    }
+    await this.#run.writer.requestReconcile(refOf(application), refresh, note)
+  }
+}
