@@ -16,7 +16,7 @@ export function runCsvs(cluster) {
     each(originals(), async (csv) => {
       const pkg = cluster.olm.bundleNamed(csv.metadata.name)?.pkg
       // A CSV that a test planted keeps the status it was given.
-      if (!pkg || !csv.spec.install.spec?.deployments?.length) return
+      if (cluster.olm.isPaused || !pkg || !csv.spec.install.spec?.deployments?.length) return
       const [phase, reason, message, more] = await advance(cluster, csv, pkg)
       if (phase === 'Deleting') return cluster.remove(CSV, idOf(csv))
       if (phase === 'Succeeded' && !installed.has(pkg.name)) {
@@ -85,7 +85,9 @@ async function advance(cluster, csv, pkg) {
     return ['Pending', 'RequirementsNotMet', "one or more requirements couldn't be found", { requirementStatus }]
   }
   const live = await deploy(cluster, csv, pkg)
-  if (isRolledOut(live)) return ['Succeeded', 'InstallSucceeded', 'install strategy completed with no errors']
+  // A Deployment that is scaled to zero counts as available, and OLM does not scale it back.
+  if (isRolledOut(live) || live.spec.replicas === 0)
+    return ['Succeeded', 'InstallSucceeded', 'install strategy completed with no errors']
   const deployment = live.metadata.name
   const waiting = `installing: waiting for deployment ${deployment} to become ready: deployment "${deployment}" not available: Deployment does not have minimum availability.`
   return ['Installing', 'InstallWaiting', waiting]
@@ -111,6 +113,11 @@ async function deploy(cluster, csv, pkg) {
   const subscription = cluster
     .peekAll('Subscription', namespace)
     .find(({ status }) => status?.installedCSV === csv.metadata.name)
+  const isNoticed =
+    subscription &&
+    cluster.elapsed(`config ${subscription.metadata.uid} ${subscription.metadata.generation}`, cluster.olm.lags.config)
+  const existing = cluster.peek('Deployment', `${namespace}/${name}`)
+  if (subscription && !isNoticed && existing?.metadata.labels['olm.owner'] === csv.metadata.name) return existing
   const { nodeSelector, env } = subscription?.spec.config ?? {}
   spec.template.spec.nodeSelector = nodeSelector ?? pkg.nodeSelector
   spec.template.spec.containers[0].env = env

@@ -69,7 +69,11 @@ function csvOf(cluster, namespace, { pkg, version, csv }) {
     fault === 'max-openshift-version' ? /^\d+\.\d+/.exec(cluster.options.version)[0] : pkg.maxOpenShiftVersion
   const { annotations, ...described } = describeBundle({ pkg: { ...pkg, maxOpenShiftVersion: limit }, version })
   const identity = { type: 'olm.package', value: { packageName: pkg.name, version } }
-  const properties = [identity, ...JSON.parse(annotations['olm.properties'] ?? '[]')]
+  const required = pkg.dependencies.map((packageName) => ({
+    type: 'olm.package.required',
+    value: { packageName, versionRange: '>=0.0.0' },
+  }))
+  const properties = [identity, ...required, ...JSON.parse(annotations['olm.properties'] ?? '[]')]
   annotations['operatorframework.io/properties'] = JSON.stringify({ properties })
   const isOlder = (other) =>
     !isCopy(other) && other.metadata.name !== csv && other.metadata.name.startsWith(`${pkg.name}.v`)

@@ -22,8 +22,12 @@ export class Olm {
   packages = new Map(PACKAGES.map((pkg) => [pkg.name, withDefaults(pkg)]))
   /** By package. */
   faults = new Map()
+  /** In milliseconds: how long a busy OLM takes to plan the next upgrade, and to apply a Subscription's `config`. */
+  lags = { upgrade: 0, config: 0 }
+  isPaused = false
   #cluster
   #catalogStates = new Map()
+  #unlisted = []
   #stuckPods = new Set()
   #passes = 0
 
@@ -40,6 +44,23 @@ export class Olm {
   heal(name) {
     this.faults.delete(name)
     this.#cluster.loop.wake()
+  }
+
+  /** Stops OLM's work on Subscriptions and CSVs, whose statuses stay as they are. */
+  async pause() {
+    this.isPaused = true
+    await this.#cluster.settle()
+  }
+
+  resume() {
+    this.isPaused = false
+    this.#cluster.loop.wake()
+  }
+
+  /** The package server refills after a restart, and lacks these packages. OLM itself still finds them. */
+  async unlist(...names) {
+    this.#unlisted = names
+    await this.#catalogsCaughtUp()
   }
 
   async addPackage(...packages) {
@@ -105,7 +126,8 @@ export class Olm {
         state === 'starting' ? {} : { connectionState: { address, lastObservedState, lastConnect: now() } },
       )
       const offered = [...this.packages.values()].filter((pkg) => state === 'ready' && pkg.catalog === name)
-      for (const pkg of offered) served.set(`${namespace}/${pkg.name}`, packageManifest(pkg, namespace))
+      const listed = offered.filter((pkg) => !this.#unlisted.includes(pkg.name))
+      for (const pkg of listed) served.set(`${namespace}/${pkg.name}`, packageManifest(pkg, namespace))
     })
     await each([...served.values()], (wanted) => cluster.enforce(wanted))
     const gone = cluster.peekAll('PackageManifest').filter((one) => !served.has(idOf(one)))

@@ -35,7 +35,11 @@ export function resolve(cluster, namespace, currentOf) {
     if (bundle)
       steps.push({ ...bundle, subscription, source: sourceOf(subscription), replaces: currentOf(subscription) })
   }
-  for (const { pkg, source } of steps) {
+  // What an installed operator requires is a constraint too, so a dependency that was removed comes back.
+  const running = subscriptions
+    .filter((subscription) => csvs.some(({ metadata }) => metadata.name === currentOf(subscription)))
+    .map((subscription) => ({ pkg: cluster.olm.packages.get(subscription.spec.name), source: sourceOf(subscription) }))
+  for (const { pkg, source } of [...steps, ...running]) {
     for (const dependency of pkg.dependencies.map((name) => cluster.olm.packages.get(name))) {
       const present = [...subscriptions.map(({ spec }) => spec.name), ...steps.map((step) => step.pkg.name)]
       const installed = csvs.some(({ metadata }) => metadata.name.startsWith(`${dependency.name}.v`))

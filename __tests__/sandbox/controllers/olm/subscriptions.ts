@@ -38,7 +38,7 @@ export class Subscriptions {
     const subscriptions = () => cluster.peekAll('Subscription', namespace)
     const noticed = ({ metadata }) =>
       cluster.elapsed(`notice ${metadata.uid} ${metadata.generation}`, cluster.delays.lag)
-    if (!subscriptions().every(noticed)) return
+    if (cluster.olm.isPaused || !subscriptions().every(noticed)) return
     // With no OperatorGroup, or two, nothing happens and nothing is said.
     const shared = cluster.peekAll('OperatorGroup', namespace).length === 1 ? await this.#advance(namespace) : []
     await each(subscriptions(), (one) => cluster.setStatus(one, this.#statusOf(one, shared)))
@@ -53,7 +53,9 @@ export class Subscriptions {
     const { failure, steps } = resolve(cluster, namespace, this.#currentOf)
     this.#failures.set(namespace, failure && { failure, triggers })
     if (failure) return [failure]
-    if (steps.length === 0) return []
+    const isDue = ({ csv, replaces }) =>
+      !replaces || cluster.elapsed(`upgrade ${namespace}/${csv}`, cluster.olm.lags.upgrade)
+    if (steps.length === 0 || !steps.every(isDue)) return []
 
     const jobs = await Promise.all(steps.map((step) => this.#unpack(step)))
     const failed = jobs.map((job) => conditionOf(job, 'Failed')).find(Boolean)
@@ -151,7 +153,7 @@ export class Subscriptions {
           sourceNamespace,
           startingCSV: csv,
         }
-        const metadata = { labels: { 'olm.managed': 'true' } }
+        const metadata = { labels: { 'olm.managed': 'true' }, annotations: { 'olm.generated-by': name } }
         const created = await cluster.create(
           manifest('Subscription', id, { metadata, spec: { ...wanted, installPlanApproval: 'Automatic' } }),
         )
