@@ -17,6 +17,8 @@ export class TaskGroup {
   readonly #failed: Promise<unknown>[] = []
   readonly #firstFailure = Promise.withResolvers<undefined>()
   readonly #leaving = new AbortController()
+  readonly #optional: Promise<unknown>[] = []
+  readonly #ended = new AbortController()
 
   /** A task follows any earlier task of its name, and is skipped if that one failed. Resolves when it has ended. */
   async start(name: string, work: Work): Promise<void> {
@@ -41,6 +43,13 @@ export class TaskGroup {
     this.#dependents.push(task)
     this.#runningDependents.add(task)
     void task.catch(() => this.#firstFailure.resolve(undefined)).finally(() => this.#runningDependents.delete(task))
+  }
+
+  /** Starts a task that nothing waits for. It is stopped once all the others have ended. */
+  startOptional(work: Work): void {
+    const task = Promise.try(work, this.#ended.signal)
+    task.catch(() => undefined)
+    this.#optional.push(task)
   }
 
   /** Whether a task runs besides the dependent task `name`. */
@@ -75,6 +84,9 @@ export class TaskGroup {
     await work.catch(() => this.#firstFailure.resolve(undefined))
     await Promise.allSettled(this.#dependents)
     await this.idle()
-    await together([...this.#failed, ...this.#dependents, work])
+    this.#ended.abort()
+    // An optional task may start another with its last look, and the loop reaches that one too.
+    for (const task of this.#optional) await task.catch(() => undefined)
+    await together([...this.#failed, ...this.#dependents, ...this.#optional, work])
   }
 }
