@@ -1,6 +1,7 @@
 import type { V1Status } from '@kubernetes/client-node'
 import { fieldsOf } from '../core/json.ts'
 import { Failure, type Problem } from '../core/problem.ts'
+import { namespaceTerminating } from './namespaces.ts'
 import type { HttpReply, HttpRequest } from './transport.ts'
 
 // Server-side apply answers 500 to a manifest that does not fit the schema. No retry mends that.
@@ -23,7 +24,10 @@ export class ApiError extends Failure {
     const mayQuoteSecret = request.body !== undefined && /\/secrets\b/.test(request.path)
     const isSafe = !mayQuoteSecret || isFieldConflict || [401, 403, 404].includes(reply.status)
     const said = isSafe ? message : `${reason ?? 'refused'} (its message is left out, as it may quote the Secret)`
-    super({ object, cause: `the API server answered ${reply.status}: ${said}`, ...advice(reply.status, isTransient) })
+    const cause = `the API server answered ${reply.status}: ${said}`
+    const isTerminating = details?.causes?.some((one) => one.reason === 'NamespaceTerminating')
+    const namespace = isTerminating ? /\/namespaces\/([^/?]+)/.exec(request.path)?.[1] : undefined
+    super(namespace ? namespaceTerminating(namespace) : { object, cause, ...advice(reply.status, isTransient) })
     this.status = reply.status
     this.reason = reason
     this.isFieldConflict = isFieldConflict

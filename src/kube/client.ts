@@ -9,6 +9,7 @@ import { ApiError, hasStatus } from './api-error.ts'
 import type { Connection } from './connection.ts'
 import { KINDS, type Resource } from './kinds.ts'
 import { describe, refOf, type Kind, type KubeObject, type Query, type Reader, type Ref } from './objects.ts'
+import { OptionalApi } from './optional-api.ts'
 import { apiPath, resourcePath, withParameters } from './paths.ts'
 import { sendWithRetry, type Link } from './retry.ts'
 import { open, type HttpRequest } from './transport.ts'
@@ -18,6 +19,7 @@ export const FIELD_MANAGER = 'aro-gitops-bootstrap'
 const PARALLEL_REQUESTS = 32
 const WATCH_START_MS = 10_000
 const LOG_TAIL = { tailLines: '50', limitBytes: '16384' }
+const PACKAGE_API = `${apiPath(KINDS.packageManifest.apiVersion)}/`
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json'
 
 export interface WriteOptions {
@@ -31,6 +33,7 @@ export type Clock = Pick<KubeClient, 'ageOf'>
 /** The Kubernetes API for objects of any kind, passed through untouched. Every request has a timeout and retries. */
 export class KubeClient implements Reader {
   readonly #link: Link
+  readonly #packageServer: OptionalApi
   readonly #resources = new Map<string, Resource>(Object.values(KINDS).map((known) => [kindKey(known), known]))
   readonly #unsentReads = new Map<string, Promise<unknown>>()
   /** How far the API server's clock is ahead of ours. */
@@ -38,6 +41,7 @@ export class KubeClient implements Reader {
 
   constructor(connection: Connection, { deadline, log }: RunContext) {
     this.#link = { connection, deadline, log, limit: pLimit(PARALLEL_REQUESTS) }
+    this.#packageServer = new OptionalApi(this.#link)
   }
 
   /** How long ago a timestamp of the cluster was, by the API server's clock. A missing one is infinitely old. */
@@ -162,7 +166,9 @@ export class KubeClient implements Reader {
   }
 
   async #send(object: string, request: HttpRequest): Promise<string> {
-    const { headers, body } = await sendWithRetry(this.#link, object, request)
+    const { headers, body } = request.path.startsWith(PACKAGE_API)
+      ? await this.#packageServer.send(object, request)
+      : await sendWithRetry(this.#link, object, request)
     if (headers.date) this.#clockOffsetMs = Date.parse(headers.date) - Date.now()
     return body
   }

@@ -12,8 +12,6 @@ const LONGEST_ATTEMPT_MS = 40_000
 const LONGEST_PAUSE_MS = 5_000
 const QUIET_ATTEMPTS = 2
 const REPEAT_NOTICE_MS = 20_000
-// OLM's package API answers 503 while its pod is down. Its callers can do without it, so it is not retried for long.
-const OPTIONAL_API = /^\/apis\/packages\.operators\.coreos\.com\//
 
 export interface Link extends RunContext {
   readonly connection: Connection
@@ -55,8 +53,7 @@ export async function sendWithRetry(link: Link, object: string, request: HttpReq
     }
 
     const cause = failure.problems[0]?.cause
-    const isOverdue = performance.now() > giveUpAt || (failure instanceof ApiError && OPTIONAL_API.test(request.path))
-    if (attempt >= QUIET_ATTEMPTS && isOverdue) throw failure
+    if (attempt >= QUIET_ATTEMPTS && performance.now() > giveUpAt) throw failure
     if (attempt >= QUIET_ATTEMPTS && performance.now() > noticeAt) {
       log.info(`Retrying ${failure.message}`)
       noticeAt = performance.now() + REPEAT_NOTICE_MS
@@ -65,7 +62,7 @@ export async function sendWithRetry(link: Link, object: string, request: HttpReq
   }
 }
 
-function unanswered(object: string, why: string): Failure {
+export function unanswered(object: string, why: string): Failure {
   return new Failure({
     code: 'API_UNAVAILABLE',
     object,
