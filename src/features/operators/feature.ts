@@ -1,6 +1,6 @@
 import { failOn, Failure, together } from '../../core/problem.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { describe, type Manifest } from '../../kube/objects.ts'
+import { describe } from '../../kube/objects.ts'
 import { rightsTo, type Feature, type Preflight } from '../../run/feature.ts'
 import type { ApplyPlan } from '../overlay/apply-plan.ts'
 import { applyDeferred, applyOverlay } from '../overlay/apply.ts'
@@ -8,11 +8,12 @@ import { overlay } from '../overlay/feature.ts'
 import { checkNamespaces } from '../overlay/namespaces.ts'
 import { isAtTarget } from '../source/choice.ts'
 import { source } from '../source/feature.ts'
+import { findObstacles, type Obstacle } from './obstacles.ts'
+import { ignoredWarning } from './ignored.ts'
 import { ORIGINAL_CSVS } from './observe.ts'
 import { GLOBAL_NAMESPACE } from './olm/catalog.ts'
-import type { Inventory } from './olm/preflight.ts'
-import type { Subscription } from './olm/subscription.ts'
-import { checkOperators, OLM_MISSING, readInventory } from './preflight.ts'
+import { merged, OLM_MISSING } from './preflight.ts'
+import { Snapshots } from './snapshot.ts'
 import { OperatorTracker } from './tracker.ts'
 
 export interface OperatorPlan {
@@ -28,8 +29,7 @@ const { subscription, csv, installPlan, operatorGroup, catalogSource, packageMan
 export const operators: Feature<OperatorPlan> = {
   rights: () => [
     ...rightsTo(['list'], [operatorGroup, packageManifest, KINDS.pod, KINDS.job]),
-    ...rightsTo(['get', 'list'], [subscription, csv, installPlan, catalogSource]),
-    ...rightsTo(['get'], [KINDS.deployment]),
+    ...rightsTo(['get', 'list'], [subscription, csv, installPlan, catalogSource, KINDS.deployment, KINDS.namespace]),
   ],
   preview: () => ({}),
   diagnostics: (plan) => ({
@@ -38,20 +38,26 @@ export const operators: Feature<OperatorPlan> = {
   }),
 
   async decide(preflight) {
-    // This read starts now, so that it overlaps with the overlay's reads and with those of the catalogs.
-    const inventory = readInventory(preflight.kube)
-    inventory.catch(() => undefined)
-    const plan = await preflight.decisionOf(overlay)
+    const { kube, log, cluster } = preflight
+    // These reads start now, so that they overlap with the overlay's and with those of the catalogs.
+    const snapshots = new Snapshots(kube)
+    const snapshot = snapshots.current()
+    const [namespaces, plan] = await together([kube.list(KINDS.namespace), preflight.decisionOf(overlay)])
     const objects = plan.tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
-    const [judgedAfterSync] = await together([
-      checkAll(preflight, inventory, plan, objects),
-      checkNamespaces(preflight, objects),
-    ])
-    return {
-      overlay: plan,
-      judgedAfterSync,
-      tracker: new OperatorTracker(preflight, preflight.cluster.openshiftVersion),
+    const notice = withoutRepeats((text) => log.notice(text))
+
+    const check = async (): Promise<Set<string>> => {
+      // Subscriptions in git prove that OLM is there, which spares later runs a round trip.
+      if (plan.inGit.size === 0 && !(await kube.serves(subscription.apiVersion))) throw new Failure(OLM_MISSING)
+      const { obstacles, notices } = await findObstacles(preflight, { plan, objects, snapshot, namespaces })
+      notices.forEach(notice)
+      return judgeObstacles(preflight, plan, obstacles)
     }
+    const [judgedAfterSync] = await together([check(), checkNamespaces(preflight, objects, namespaces)])
+    const checked = new Set(plan.subscriptions.map(describe))
+    const { openshiftVersion } = cluster
+    const tracker = new OperatorTracker(preflight, { openshiftVersion, snapshots, checked, notice })
+    return { overlay: plan, judgedAfterSync, tracker }
   },
 
   async apply(run, { overlay: plan, tracker, judgedAfterSync }) {
@@ -62,28 +68,29 @@ export const operators: Feature<OperatorPlan> = {
   },
 }
 
-/** Checks the operators. Returns the Subscriptions whose problems are judged after the sync, which may mend them. */
-async function checkAll(
-  preflight: Preflight,
-  inventory: Promise<Inventory>,
-  { subscriptions, inGit }: ApplyPlan,
-  objects: readonly Manifest[],
-): Promise<Set<string>> {
-  const { kube, log, policy, cluster } = preflight
-  // Subscriptions in git prove that OLM is there, which spares later runs a round trip.
-  if (inGit.size === 0 && !(await kube.serves(subscription.apiVersion))) throw new Failure(OLM_MISSING)
-
-  const isInGit = (one: Subscription): boolean => inGit.has(describe(one))
-  const [ourProblems, gitProblems, target] = await together([
-    checkOperators(preflight, inventory, { objects, subscriptions: subscriptions.filter((one) => !isInGit(one)) }),
-    checkOperators(preflight, inventory, { objects, subscriptions: subscriptions.filter(isInGit) }),
-    preflight.decisionOf(source).catch(() => undefined),
-  ])
+/** Throws the obstacles that count now. Returns the Subscriptions that are judged after the sync, which may mend them. */
+async function judgeObstacles(preflight: Preflight, { inGit }: ApplyPlan, obstacles: Obstacle[]): Promise<Set<string>> {
+  const { log, policy, cluster } = preflight
+  const target = await preflight.decisionOf(source).catch(() => undefined)
   const isSyncToCome = !policy.audits && target !== undefined && !isAtTarget(cluster.root, target)
-  failOn(isSyncToCome ? ourProblems : [...ourProblems, ...gitProblems])
-  for (const { object, cause, fix } of gitProblems) {
+  const { later = [], now = [] } = Object.groupBy(obstacles, ({ isInGit }) =>
+    isInGit && isSyncToCome ? 'later' : 'now',
+  )
+
+  for (const { problem, ignored } of now) if (ignored) log.warning(ignoredWarning(ignored, problem))
+  failOn(merged(now.flatMap(({ problem, ignored }) => (ignored ? [] : [problem]))))
+  for (const { object, cause, fix } of merged(later.map(({ problem }) => problem))) {
     if (policy.badHealth === 'fails') log.notice(`${object}: ${cause}. It is checked again after the sync.`)
     else log.warning(`${object}: ${cause}. Unless the coming sync mends that: ${fix}`)
   }
   return new Set(isSyncToCome && policy.writes ? inGit : [])
+}
+
+/** Operators that share a catalog have the same to say, in preflight and again later. */
+function withoutRepeats(say: (text: string) => void): (text: string) => void {
+  const said = new Set<string>()
+  return (text) => {
+    if (!said.has(text)) say(text)
+    said.add(text)
+  }
 }

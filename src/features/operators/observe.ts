@@ -1,42 +1,103 @@
+import { Failure } from '../../core/problem.ts'
 import { ApiError } from '../../kube/api-error.ts'
 import { KINDS, type Deployment, type Job, type Pod } from '../../kube/kinds.ts'
 import { keyOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
 import { podsLabelled } from '../../kube/pods.ts'
-import { catalogRef, stateOf, type CatalogSource, type PackageManifest } from './olm/catalog.ts'
-import { COPIED_FROM, type ClusterServiceVersion } from './olm/csv.ts'
+import { catalogRef, offerFor, stateOf, type CatalogSource, type PackageManifest } from './olm/catalog.ts'
+import { COPIED_FROM, isDeployed, type ClusterServiceVersion } from './olm/csv.ts'
+import { requirementsOf } from './olm/dependencies.ts'
 import { installs, needsApproval } from './olm/install-plan.ts'
-import type { InstallPlan, Neighbourhood, Observation } from './olm/observation.ts'
+import type { InstallPlan, Neighbourhood, Observation, Peers } from './olm/observation.ts'
 import type { OperatorGroup } from './olm/operator-group.ts'
 import { isInstalled, isReady, lacksCsv } from './olm/readiness.ts'
 import { blamedCatalog, blamedNeighbour } from './olm/resolution.ts'
-import { conditionMessage, type Subscription } from './olm/subscription.ts'
+import { headAhead } from './olm/running.ts'
+import { awaitsApproval, conditionMessage, type Subscription } from './olm/subscription.ts'
 import { isUnpacking, jobsFor, UNPACK_REF } from './olm/unpacking.ts'
 
 export const ORIGINAL_CSVS: Query = { ...KINDS.csv, labelSelector: `!${COPIED_FROM}` }
+export const OPERATOR_DEPLOYMENTS: Query = { ...KINDS.deployment, labelSelector: `olm.owner.kind=${KINDS.csv.kind}` }
 
-/** Reads only as far down as the trouble goes: a healthy operator costs three requests. */
+/** Reads only as far down as the trouble goes. */
 export async function observeOperator(read: Reader, ref: Ref): Promise<Observation | undefined> {
   const subscription = await read.get<Subscription>(ref)
   if (!subscription) return undefined
-  const { namespace } = ref
-  const { currentCSV, installPlanRef } = subscription.status ?? {}
-  const [csv, offers] = await Promise.all([
-    currentCSV ? read.get<ClusterServiceVersion>({ ...KINDS.csv, namespace, name: currentCSV }) : undefined,
+  const [version, offers, all] = await Promise.all([
+    readVersion(read, subscription),
     readOffers(read, subscription),
+    subscription.status?.currentCSV ? read.list<Deployment>({ ...OPERATOR_DEPLOYMENTS, namespace: ref.namespace }) : [],
   ])
-  const basics = { subscription, csv, offers }
+  const { csv } = version
+  const names = (csv?.spec?.install?.spec?.deployments ?? []).map(({ name }) => name)
+  const deployments = all.filter(({ metadata }) => names.includes(metadata.name))
+  const basics = { subscription, ...version, offers, deployments }
+  const [peers, details] = await Promise.all([
+    // Until then the dependencies share the operator's plan, and so its fate.
+    csv && isDeployed(csv) && requirementsOf(csv).length > 0 ? readPeers(read, subscription) : undefined,
+    isReady(basics) ? readUpgradePath(read, basics) : readProgress(read, basics),
+  ])
+  return { ...basics, ...details, peers }
+}
+
+/** Lists the package's manifests, because a GET by name picks at random among the catalogs that have the package. */
+export function readOffers(read: Pick<Reader, 'list'>, { spec }: Subscription): Promise<PackageManifest[] | undefined> {
+  return readPackages(read, { namespace: spec.sourceNamespace, fieldSelector: `metadata.name=${spec.name}` })
+}
+
+/** Returns undefined when the package server refuses or hangs. OLM can install without it, so the run goes on. */
+export async function readPackages(
+  read: Pick<Reader, 'list'>,
+  query: Partial<Query>,
+): Promise<PackageManifest[] | undefined> {
+  try {
+    return await read.list<PackageManifest>({ ...KINDS.packageManifest, ...query })
+  } catch (error) {
+    const isUnanswered = error instanceof Failure && error.problems[0]?.code === 'API_UNAVAILABLE'
+    if (isUnanswered || error instanceof ApiError) return undefined
+    throw error
+  }
+}
+
+/** OLM moves `currentCSV` to an upgrade before anyone approves it, while the installed version runs on. */
+async function readVersion(read: Reader, subscription: Subscription): Promise<Pick<Observation, 'csv' | 'isHeld'>> {
+  const { currentCSV, installedCSV } = subscription.status ?? {}
+  const readCsv = async (name: string | undefined): Promise<ClusterServiceVersion | undefined> =>
+    name ? read.get({ ...KINDS.csv, namespace: subscription.metadata.namespace, name }) : undefined
+  const [csv, installed] = await Promise.all([
+    readCsv(currentCSV),
+    installedCSV === currentCSV ? undefined : readCsv(installedCSV),
+  ])
+  if (csv || !installed) return { csv }
+  const isHeld = awaitsApproval(subscription) || needsApproval(await readPlan(read, subscription))
+  return isHeld ? { csv: installed, isHeld } : {}
+}
+
+/** For an operator that runs: what may keep it from its upgrades. */
+async function readUpgradePath(read: Reader, basics: Observation): Promise<Partial<Observation>> {
+  const { subscription, offers } = basics
   const isUnresolved = conditionMessage(subscription, 'ResolutionFailed') !== undefined
-  if (isReady(basics) && !isUnresolved) return basics
-
-  const isInstalling = csv !== undefined && !isInstalled(basics)
-  const [groups, latestPlan, workload] = await Promise.all([
-    read.list<OperatorGroup>({ ...KINDS.operatorGroup, namespace }),
-    installPlanRef && read.get<InstallPlan>({ ...KINDS.installPlan, namespace, name: installPlanRef.name }),
-    isInstalling ? readWorkload(read, csv) : undefined,
+  const [catalogs, unpacking, neighbourhood] = await Promise.all([
+    isUnresolved || !offerFor(subscription, offers) ? readCatalogs(read, subscription) : undefined,
+    headAhead(basics) && isUnpacking(subscription) ? readUnpacking(read, basics) : undefined,
+    isUnresolved ? readNeighbourhood(read, subscription) : undefined,
   ])
-  const plan = latestPlan && installs(latestPlan, currentCSV) ? latestPlan : undefined
-  const progress = { ...basics, groups, plan, workload }
+  return { catalogs, unpacking, neighbourhood }
+}
 
+/** For an operator that is not ready: how far OLM has come. */
+async function readProgress(read: Reader, basics: Observation): Promise<Partial<Observation>> {
+  const { subscription, csv, isHeld } = basics
+  const { namespace: name = '' } = subscription.metadata
+  const isInstalling = csv !== undefined && !isInstalled(basics)
+  const [namespace, groups, plan, pods] = await Promise.all([
+    read.get({ ...KINDS.namespace, name }),
+    read.list<OperatorGroup>({ ...KINDS.operatorGroup, namespace: name }),
+    isHeld ? undefined : readPlan(read, subscription),
+    isInstalling ? readOperatorPods(read, csv) : undefined,
+  ])
+  const progress = { ...basics, namespace, groups, plan, pods }
+
+  const isUnresolved = conditionMessage(subscription, 'ResolutionFailed') !== undefined
   const awaitsPlan = csv ? !isInstalling : !plan
   const needsNeighbours = (awaitsPlan && isUnresolved) || needsApproval(plan) || lacksCsv(progress)
   const [catalogs, unpacking, neighbourhood] = await Promise.all([
@@ -47,29 +108,24 @@ export async function observeOperator(read: Reader, ref: Ref): Promise<Observati
   return { ...progress, catalogs, unpacking, neighbourhood }
 }
 
-/** Lists the package's manifests, because a GET by name picks at random among the catalogs that have the package. */
-export function readOffers(read: Reader, { spec }: Subscription): Promise<PackageManifest[] | undefined> {
-  return readPackages(read, { namespace: spec.sourceNamespace, fieldSelector: `metadata.name=${spec.name}` })
+/** Returns the Subscription's latest plan, if that is the one that installs `currentCSV`. */
+async function readPlan(read: Reader, { metadata, status }: Subscription): Promise<InstallPlan | undefined> {
+  const name = status?.installPlanRef?.name
+  const plan = name && (await read.get<InstallPlan>({ ...KINDS.installPlan, namespace: metadata.namespace, name }))
+  return plan && installs(plan, status.currentCSV) ? plan : undefined
 }
 
-/** Returns undefined when the package server refuses. OLM can install without that server, so the run goes on. */
-export async function readPackages(read: Reader, query: Partial<Query>): Promise<PackageManifest[] | undefined> {
-  try {
-    return await read.list<PackageManifest>({ ...KINDS.packageManifest, ...query })
-  } catch (error) {
-    if (error instanceof ApiError) return undefined
-    throw error
-  }
+async function readOperatorPods(read: Reader, csv: ClusterServiceVersion): Promise<Pod[]> {
+  const deployments = csv.spec?.install?.spec?.deployments ?? []
+  return (await Promise.all(deployments.map(({ spec }) => readPods(read, csv, spec?.selector?.matchLabels)))).flat()
 }
 
-async function readWorkload(read: Reader, csv: ClusterServiceVersion): Promise<Observation['workload']> {
-  const { namespace } = csv.metadata
-  const wanted = csv.spec?.install?.spec?.deployments ?? []
-  const [deployments, pods] = await Promise.all([
-    Promise.all(wanted.map(({ name }) => read.get<Deployment>({ ...KINDS.deployment, namespace, name }))),
-    Promise.all(wanted.map(({ spec }) => readPods(read, csv, spec?.selector?.matchLabels))),
+async function readPeers(read: Reader, { metadata: { namespace } }: Subscription): Promise<Peers> {
+  const [subscriptions, csvs] = await Promise.all([
+    read.list<Subscription>({ ...KINDS.subscription, namespace }),
+    read.list<ClusterServiceVersion>({ ...ORIGINAL_CSVS, namespace }),
   ])
-  return { deployments: deployments.filter((deployment) => deployment !== undefined), pods: pods.flat() }
+  return { subscriptions, csvs }
 }
 
 async function readCatalogs(read: Reader, subscription: Subscription): Promise<Observation['catalogs']> {

@@ -1,16 +1,16 @@
-import { setTimeout as sleep } from 'node:timers/promises'
-import type { Problem } from '../../core/problem.ts'
-import { KINDS } from '../../kube/kinds.ts'
-import type { Reader } from '../../kube/objects.ts'
+import { listOf, type Problem } from '../../core/problem.ts'
+import { describe } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
-import { ORIGINAL_CSVS, readOffers, readPackages } from './observe.ts'
-import { offerFor, type CatalogSource, type PackageManifest } from './olm/catalog.ts'
-import type { ClusterServiceVersion } from './olm/csv.ts'
-import type { OperatorGroup } from './olm/operator-group.ts'
-import { checkOperator, type Inventory, type Listing, type WantedOperators } from './olm/preflight.ts'
-import type { Subscription } from './olm/subscription.ts'
+import { readOffers, readPackages } from './observe.ts'
+import { catalogRef, offerFor } from './olm/catalog.ts'
+import { checkOperator, type Findings, type Listing, type WantedOperators } from './olm/preflight.ts'
+import { isPackageMissed } from './olm/resolution.ts'
+import { isSameSubscription, type Subscription } from './olm/subscription.ts'
+import type { Snapshot } from './snapshot.ts'
 
-const STEADY_AFTER_MS = 1_000
+/** A package server that refills can go this long without a new package, since one with many channels takes longest. */
+const REFILL_GAP_MS = 10_000
+const POLL_MS = 1_000
 
 export const OLM_MISSING: Problem = {
   code: 'OLM_MISSING',
@@ -19,48 +19,59 @@ export const OLM_MISSING: Problem = {
   fix: 'Use an OpenShift cluster with the OperatorLifecycleManager capability.',
 }
 
-/** Returns what would keep the operators from installing. It only reads, and waits for no catalog. */
-export async function checkOperators(
+/** Returns what would keep one of the `wanted` operators from installing. It only reads, and waits for no catalog. */
+export async function inspectOperator(
   run: Run,
-  inventory: Promise<Inventory>,
+  snapshot: Snapshot,
+  subscription: Subscription,
   wanted: WantedOperators,
-): Promise<Problem[]> {
-  const findings = await Promise.all(
-    wanted.subscriptions.map(async (subscription) => {
-      const [listing, cluster] = await Promise.all([readListing(run.kube, subscription), inventory])
-      return checkOperator(subscription, listing, cluster, wanted)
-    }),
+): Promise<Findings> {
+  const [listing, cluster] = await Promise.all([readListing(run, snapshot, subscription), snapshot.inventory])
+  return checkOperator(subscription, listing, cluster, wanted)
+}
+
+/** Operators that share a catalog or a namespace find the same cause, which is to be one error. */
+export function merged(problems: readonly Problem[]): Problem[] {
+  const byCause = Map.groupBy(problems, ({ code, object, cause, fix }) =>
+    JSON.stringify([code, cause, fix, object.startsWith('Subscription ') || object]),
   )
-  // Operators that share a catalog or a namespace find the same things.
-  for (const notice of new Set(findings.flatMap(({ notices }) => notices))) run.log.notice(notice)
-  const problems = findings.flatMap((finding) => finding.problems)
-  return [...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()]
+  return [...byCause.values()].flatMap(([first, ...rest]) => {
+    if (!first) return []
+    const others = rest.map(({ object }) => object).filter((object) => object !== first.object)
+    return others.length > 0 ? { ...first, cause: `${first.cause} (the same for ${listOf(others)})` } : first
+  })
 }
 
-export async function readInventory(read: Reader): Promise<Inventory> {
-  const [csvs, groups, catalogs] = await Promise.all([
-    read.list<ClusterServiceVersion>(ORIGINAL_CSVS),
-    read.list<OperatorGroup>(KINDS.operatorGroup),
-    read.list<CatalogSource>(KINDS.catalogSource),
-  ])
-  // Subscriptions are read last, so that a CSV which another run has just installed is not taken for a leftover.
-  return { csvs, groups, catalogs, subscriptions: await read.list<Subscription>(KINDS.subscription) }
+async function readListing(run: Run, snapshot: Snapshot, subscription: Subscription): Promise<Listing> {
+  const offers = await snapshot.offersOf(subscription)
+  if (!offers || offerFor(subscription, offers)) return { offers, isMissing: false }
+  const live = (await snapshot.inventory).subscriptions.find(
+    (other) =>
+      isSameSubscription(other, subscription) &&
+      other.spec.name === subscription.spec.name &&
+      describe(catalogRef(other)) === describe(catalogRef(subscription)),
+  )
+  // OLM asks the catalog itself, so it knows better than the package server.
+  return live
+    ? { offers, isMissing: isPackageMissed(live) }
+    : awaitRefill(run, subscription, { offers, isMissing: false })
 }
 
-async function readListing(read: Reader, subscription: Subscription): Promise<Listing> {
-  const offers = await readOffers(read, subscription)
-  if (!offers) return { offers: [], isFilled: false }
-  if (offerFor(subscription, offers)) return { offers, isFilled: true }
-
-  const { name, source, sourceNamespace: namespace } = subscription.spec
+/** After a restart the package server adds a catalog's packages one by one, so absence counts only in a steady list. */
+async function awaitRefill({ kube, deadline }: Run, subscription: Subscription, first: Listing): Promise<Listing> {
+  const { source, sourceNamespace: namespace } = subscription.spec
   const labelSelector = `catalog=${source},catalog-namespace=${namespace}`
-  const readCatalog = async (): Promise<PackageManifest[]> =>
-    (await readPackages(read, { namespace, labelSelector })) ?? []
-  const earlier = await readCatalog()
-  if (earlier.length === 0) return { offers, isFilled: false }
-  // After a restart the package server adds a catalog's packages one by one, so absence counts only in a steady list.
-  await sleep(STEADY_AFTER_MS)
-  const packages = await readCatalog()
-  const lateOffers = packages.filter(({ metadata }) => metadata.name === name)
-  return { offers: [...offers, ...lateOffers], isFilled: packages.length === earlier.length }
+  const count = async (): Promise<number> => (await readPackages(kube, { namespace, labelSelector }))?.length ?? 0
+  const earlier = await count()
+  if (earlier === 0) return first
+
+  const endsAt = performance.now() + deadline.patience(REFILL_GAP_MS)
+  for (;;) {
+    await deadline.sleep(POLL_MS, describe(subscription), 'the package server did not list its package')
+    const isLast = performance.now() >= endsAt
+    const isSteady = isLast && (await count()) === earlier
+    const offers = await readOffers(kube, subscription)
+    if (!offers || offerFor(subscription, offers)) return { offers, isMissing: false }
+    if (isLast) return { offers, isMissing: isSteady }
+  }
 }

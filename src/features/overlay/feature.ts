@@ -6,6 +6,9 @@ import type { Subscription } from '../operators/olm/subscription.ts'
 import { planApply, type ApplyPlan, type Pair } from './apply-plan.ts'
 import { Ownership } from './ownership.ts'
 
+/** Each operator brings one of each, so one list per kind takes the place of many reads. */
+const LISTED = [KINDS.namespace, KINDS.operatorGroup, KINDS.subscription]
+
 /** Decides which objects of the overlay are ours to apply. The operators feature then applies them. */
 export const overlay: Feature<ApplyPlan> = {
   rights: ({ overlay: { objects, fallback } }) => [...objects, ...fallback].flatMap(rightsToApply),
@@ -14,15 +17,20 @@ export const overlay: Feature<ApplyPlan> = {
 
   async decide({ kube, engine, cluster, overlay: { objects, fallback: engineObjects } }) {
     const subscriptions = kube.list<Subscription>(KINDS.subscription)
+    const listed = together(LISTED.map((kind) => kube.list(kind))).then(
+      (lists) => new Map(lists.flat().map((live) => [keyOf(refOf(live)), live])),
+    )
     const withLive = async (manifest: Manifest): Promise<Pair> => {
       const ref = refOf(manifest)
-      if (!isKind(ref, KINDS.subscription)) return { manifest, live: await kube.get(ref) }
-      return { manifest, live: (await subscriptions).find((live) => keyOf(refOf(live)) === keyOf(ref)) }
+      const kind = LISTED.find((one) => isKind(ref, one))
+      if (!kind) return { manifest, live: await kube.get(ref) }
+      return { manifest, live: (await listed).get(keyOf(kind.namespaced ? ref : { ...ref, namespace: undefined })) }
     }
     const [liveSubscriptions, pairs, fallback] = await together([
       subscriptions,
       together(objects.map(withLive)),
       together(engineObjects.map(withLive)),
+      listed,
     ])
     const ownership = new Ownership(cluster.root, engine, [
       ...liveSubscriptions,

@@ -4,13 +4,16 @@ import { describe, isKind, type KubeObject, type Manifest } from '../../kube/obj
 import type { Run } from '../../run/run.ts'
 
 /** Most objects may wait for a namespace that an operator brings. A Subscription would wait for itself. */
-export async function checkNamespaces({ kube, engine }: Run, objects: readonly Manifest[]): Promise<void> {
+export async function checkNamespaces(
+  { kube, engine }: Run,
+  objects: readonly Manifest[],
+  namespaces: readonly KubeObject[],
+): Promise<void> {
   const lacksNamespace = async (object: Manifest): Promise<boolean> => {
     const { namespace: name } = object.metadata
     if (!name) return (await kube.resourceOf(object))?.namespaced === true
     if (!isKind(object, KINDS.subscription) || name === engine.namespace) return false
-    const isInOverlay = objects.some((other) => isKind(other, KINDS.namespace) && other.metadata.name === name)
-    return !isInOverlay && !(await kube.get({ ...KINDS.namespace, name }))
+    return ![...objects, ...namespaces].some((other) => isKind(other, KINDS.namespace) && other.metadata.name === name)
   }
   failOn(
     await Promise.all(

@@ -1,29 +1,27 @@
 import { describe, expect, test } from '@jest/globals'
 import { parse } from 'yaml'
-import { checkOperators, readInventory } from '../../../../src/features/operators/preflight.ts'
+import { Deadline } from '../../../../src/core/deadline.ts'
+import { inspectOperator, merged } from '../../../../src/features/operators/preflight.ts'
+import { Snapshot } from '../../../../src/features/operators/snapshot.ts'
 import { alarm, catalog, csv, group, installed, installModes, MARKETPLACE } from './sample-objects.ts'
-import { offer, readerOf, subscription } from './sample-objects.ts'
+import { offer, readerOf, subscription, withProperties } from './sample-objects.ts'
 
 const toy = subscription('ns/toy')
 const base = [catalog(), offer('toy'), group('ns/og', ['ns'])]
 const running = [subscription('ns/toy', {}, installed('toy.v1.0.0')), csv('ns/toy.v1.0.0')]
 const without = (kind) => base.filter((object) => object.kind !== kind)
 const describing = (head) => offer('toy', undefined, { head: () => head })
-const ofPackage = (packageName) => ({
-  annotations: {
-    'operatorframework.io/properties': JSON.stringify({
-      properties: [{ type: 'olm.package', value: { packageName } }],
-    }),
-  },
-})
+const ofPackage = (packageName) => withProperties(['olm.package', { packageName }])
 
 async function check(cluster, subscriptions = [toy], objects = []) {
-  const notices = []
   const kube = readerOf(cluster)
-  const problems = await checkOperators({ kube, log: { notice: (text) => notices.push(text) } }, readInventory(kube), {
-    subscriptions,
-    objects,
-  })
+  const run = { kube, deadline: new Deadline(1_800, new AbortController().signal) }
+  const snapshot = new Snapshot(kube)
+  const findings = await Promise.all(
+    subscriptions.map((one) => inspectOperator(run, snapshot, one, { subscriptions, objects })),
+  )
+  const problems = merged(findings.flatMap((finding) => finding.problems))
+  const notices = findings.flatMap((finding) => finding.notices)
   return { problems, codes: problems.map(({ code }) => code), notices, reads: kube.reads }
 }
 
@@ -34,12 +32,12 @@ test.each([
   expect(await check(cluster)).toMatchObject({ problems: [], notices: [] })
 })
 
-test('reads four lists, and one more for each operator', async () => {
+test('reads five lists, and one more for each operator', async () => {
   const names = Array.from({ length: 30 }, (_, index) => `toy${index}`)
   const wanted = names.map((name) => subscription(`ns/${name}`))
   const { problems, reads } = await check([...base, ...names.map((name) => offer(name))], wanted)
   expect(problems).toEqual([])
-  expect(reads).toHaveLength(34)
+  expect(reads).toHaveLength(35)
 })
 
 describe('the catalog', () => {
@@ -60,7 +58,6 @@ describe('the catalog', () => {
   test.each([
     ['is down', [...without('CatalogSource'), catalog(undefined, 'TRANSIENT_FAILURE')], []],
     ['has no status', [...without('CatalogSource'), { ...catalog(), status: undefined }], []],
-    ['is ready, but not listed yet', without('PackageManifest'), []],
     ['comes with the overlay', without('CatalogSource'), [catalog()]],
     ['is gone while the operator runs', [...without('CatalogSource'), ...running], []],
   ])('is left for later when it %s', async (_, cluster, objects) => {
@@ -69,6 +66,37 @@ describe('the catalog', () => {
       codes: [],
       notices: [expect.stringMatching(/does not serve/)],
     })
+  })
+
+  const unlisted = { codes: [], notices: [expect.stringContaining('package server does not list toy')] }
+
+  test('is not blamed while the package server lists none of it', async () => {
+    expect(await check(without('PackageManifest'))).toMatchObject(unlisted)
+  })
+
+  test('lacks the package of an existing Subscription only if OLM says so too', async () => {
+    const cluster = [...without('PackageManifest'), offer('other')]
+    expect(await check([...cluster, ...running])).toMatchObject(unlisted)
+    const missed = subscription(
+      'ns/toy',
+      {},
+      alarm('ResolutionFailed', 'no operators found in package toy in the catalog'),
+    )
+    expect((await check([...cluster, missed])).codes).toEqual(['PACKAGE_MISSING'])
+  })
+
+  test.each([
+    ['it', offer('toy'), { codes: [], notices: [] }],
+    ['another', offer('third'), unlisted],
+  ])('does not lack a package if the package server adds %s meanwhile', async (_, late, expected) => {
+    const cluster = [...without('PackageManifest'), offer('other')]
+    setImmediate(() => cluster.push(late))
+    expect(await check(cluster)).toMatchObject(expected)
+  })
+
+  test('is one error for all the operators that miss it', async () => {
+    const { problems } = await check(without('CatalogSource'), [toy, subscription('ns/other')])
+    expect(problems).toMatchObject([{ cause: expect.stringContaining('(the same for Subscription ns/other)') }])
   })
 
   test('is not judged by an image that the overlay is about to replace', async () => {
@@ -192,6 +220,10 @@ describe('another install', () => {
     ['a copy', [csv('ns/toy.v0.9.0', undefined, { labels: { 'olm.copiedFrom': 'elsewhere' } })]],
     ['being replaced', [csv('ns/toy.v0.9.0', { phase: 'Replacing' })]],
     ['the next version', [...running, csv('ns/toy.v1.1.0', {}, { spec: { replaces: 'toy.v1.0.0' } })]],
+    [
+      'replaced already',
+      [running[0], csv('ns/toy.v0.9.0'), csv('ns/toy.v1.0.0', {}, { spec: { replaces: 'toy.v0.9.0' } })],
+    ],
     ['newer than the status of its Subscription', [toy, csv('ns/toy.v1.0.0', {})]],
     ["another package's", [csv('ns/toy.v0.9.0', undefined, ofPackage('community-toy'))]],
   ])('is not seen in a CSV that is %s', async (_, objects) => {

@@ -1,18 +1,20 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from '@jest/globals'
 import { observeOperator } from '../../../../src/features/operators/observe.ts'
+import { dependenciesOf } from '../../../../src/features/operators/olm/dependencies.ts'
 import { KINDS } from '../../../../src/kube/kinds.ts'
 import { POD_GRACE_MS } from '../../../../src/kube/pods.ts'
 import { OLM_GRACE_MS } from '../../../../src/features/operators/olm/observation.ts'
 import { assessOperator } from '../../../../src/features/operators/olm/readiness.ts'
 import { UNPACK_REF } from '../../../../src/features/operators/olm/unpacking.ts'
-import { alarm, catalog, csv, group, installed, MARKETPLACE, object } from './sample-objects.ts'
-import { offer, readerOf, subscription, waitingPod } from './sample-objects.ts'
+import { alarm, catalog, csv, deployment, group, installed, MARKETPLACE, object } from './sample-objects.ts'
+import { offer, readerOf, subscription, waitingPod, withProperties } from './sample-objects.ts'
 
 // What the recorded traces do not show.
 
 const toy = (status, spec = {}) => subscription('ns/toy', spec, status)
-const base = [catalog(), offer('toy'), group('ns/og', ['ns'])]
+const supply = [catalog(), offer('toy'), group('ns/og', ['ns'])]
+const base = [...supply, deployment('ns/toy')]
 const planned = { currentCSV: 'toy.v1.0.0', installPlanRef: { name: 'install-1' } }
 const plan = (status, names = ['toy.v1.0.0']) =>
   object(KINDS.installPlan, 'ns/install-1', { spec: { clusterServiceVersionNames: names }, status })
@@ -23,7 +25,8 @@ const limitedTo = (value) => ({
 async function assess(objects, policy = {}) {
   const reader = readerOf(objects)
   const observation = await observeOperator(reader, { ...KINDS.subscription, namespace: 'ns', name: 'toy' })
-  return { ...assessOperator(observation, { ours: [observation.subscription], ...policy }), reads: reader.reads }
+  const defaults = { ours: [observation.subscription], ignored: [], isWithin: () => false }
+  return { ...assessOperator(observation, { ...defaults, ...policy }), observation, reads: reader.reads }
 }
 
 const judged = (state, code, cause = '') => ({ state, problem: { code, cause: expect.stringContaining(cause) } })
@@ -31,14 +34,25 @@ const judged = (state, code, cause = '') => ({ state, problem: { code, cause: ex
 describe('a running operator', () => {
   const running = [toy(installed('toy.v1.0.0')), csv('ns/toy.v1.0.0')]
 
-  test('costs three reads and gets no remedy', async () => {
-    const reads = ['Subscription', 'ClusterServiceVersion', 'PackageManifest']
-    expect(await assess([...base, ...running])).toEqual({ verdict: { state: 'ready' }, warnings: [], reads })
+  test('costs four reads and gets no remedy', async () => {
+    const reads = ['Subscription', 'ClusterServiceVersion', 'PackageManifest', 'Deployment']
+    expect(await assess([...base, ...running])).toMatchObject({
+      verdict: { state: 'ready' },
+      remedy: undefined,
+      warnings: [],
+      notices: [],
+      reads,
+    })
   })
 
   test('is ready, with a warning and no nudge, while its catalog is down', async () => {
     const complaint = alarm('ResolutionFailed', `error using catalogsource ${MARKETPLACE}/toy-catalog: refused`)
-    const objects = [toy({ ...installed('toy.v1.0.0'), ...complaint }), running[1], catalog(undefined, 'CONNECTING')]
+    const objects = [
+      toy({ ...installed('toy.v1.0.0'), ...complaint }),
+      running[1],
+      catalog(undefined, 'CONNECTING'),
+      deployment('ns/toy'),
+    ]
     expect(await assess(objects)).toMatchObject({
       verdict: { state: 'ready' },
       remedy: undefined,
@@ -59,10 +73,123 @@ describe('a running operator', () => {
   })
 })
 
+describe('a CSV that says Succeeded', () => {
+  const succeeded = [...supply, toy(installed('toy.v1.0.0')), csv('ns/toy.v1.0.0')]
+  const available = [{ type: 'Available', status: 'True' }]
+
+  test.each([
+    [
+      'lacks one of two replicas',
+      { status: { replicas: 2, updatedReplicas: 2, availableReplicas: 1, conditions: available } },
+      'ready',
+    ],
+    ['still has an old pod', { status: { replicas: 2, updatedReplicas: 1, conditions: available } }, 'suspect'],
+    ['has no available pod', { status: { conditions: [] } }, 'suspect'],
+    ['is scaled to zero', { spec: { replicas: 0 } }, 'failed'],
+  ])('with a Deployment that %s', async (_, fields, state) => {
+    expect((await assess([...succeeded, deployment('ns/toy', fields)])).verdict.state).toBe(state)
+  })
+
+  test('may ask for no replica itself', async () => {
+    const idle = csv('ns/toy.v1.0.0')
+    idle.spec.install.spec.deployments[0].spec.replicas = 0
+    const objects = [...succeeded.slice(0, -1), idle, deployment('ns/toy', { spec: { replicas: 0 } })]
+    expect((await assess(objects)).verdict.state).toBe('ready')
+  })
+
+  test.each([
+    { nodeSelector: { role: 'infra' } },
+    { tolerations: [{ key: 'infra' }] },
+    { env: [{ name: 'A', value: 'b' }] },
+  ])('is waited for without the config %j, and then gets a warning', async (config) => {
+    const objects = [...base, toy(installed('toy.v1.0.0'), { config }), csv('ns/toy.v1.0.0')]
+    expect((await assess(objects, { isWithin: () => true })).verdict.state).toBe('waiting')
+    expect((await assess(objects)).warnings).toEqual([expect.stringContaining('without the spec.config')])
+  })
+})
+
+describe('an operator behind the head of its channel', () => {
+  const cluster = [catalog(), offer('toy', { stable: ['1.0.0', '1.1.0'] }), group('ns/og'), deployment('ns/toy')]
+  const upgrading = toy({ ...planned, installedCSV: 'toy.v1.0.0', currentCSV: 'toy.v1.1.0' })
+  const held = [upgrading, plan({ phase: 'RequiresApproval' }, ['toy.v1.1.0'])]
+
+  test('is waited for only while OLM may still move it', async () => {
+    const objects = [...cluster, toy(installed('toy.v1.0.0')), csv('ns/toy.v1.0.0')]
+    expect((await assess(objects, { isWithin: () => true })).verdict.state).toBe('waiting')
+    const warnings = [expect.stringContaining('has not moved it on to toy.v1.1.0')]
+    expect(await assess(objects)).toMatchObject({ verdict: { state: 'ready' }, warnings })
+  })
+
+  test('is ready if the plan waits for approval, before the Subscription says so, and is not approved', async () => {
+    const policy = { approveInstallPlans: true, isWithin: () => true }
+    expect(await assess([...cluster, ...held, csv('ns/toy.v1.0.0')], policy)).toMatchObject({
+      verdict: { state: 'ready' },
+      remedy: undefined,
+      warnings: [],
+      notices: [expect.stringContaining('upgrade to toy.v1.1.0 waits for approval')],
+    })
+  })
+
+  test('is judged by its installed version while it is held', async () => {
+    const pod = waitingPod('ns/toy-1', { app: 'toy' }, 'CrashLoopBackOff')
+    const { verdict } = await assess([...cluster, ...held, csv('ns/toy.v1.0.0', { phase: 'Installing' }), pod])
+    expect(verdict).toMatchObject(judged('suspect', 'POD_CRASH_LOOP'))
+  })
+
+  test('needs the approval if no version is left to run', async () => {
+    expect((await assess([...cluster, ...held])).verdict).toMatchObject(judged('failed', 'INSTALL_PLAN_NEEDS_APPROVAL'))
+  })
+})
+
+describe('dependencies', () => {
+  const widget = { group: 'example.com', kind: 'Widget', version: 'v1' }
+  const lib = subscription('ns/lib', {}, installed('lib.v1.0.0'))
+  lib.metadata.annotations = { 'olm.generated-by': 'install-1' }
+  const libCsv = csv('ns/lib.v1.0.0', undefined, withProperties(['olm.gvk', widget]))
+  const bystander = [subscription('ns/other', {}, installed('other.v1.0.0')), csv('ns/other.v1.0.0')]
+  const requiring = (property) => [
+    ...base,
+    ...bystander,
+    toy(installed('toy.v1.0.0')),
+    csv('ns/toy.v1.0.0', undefined, withProperties(property)),
+  ]
+  const either = { any: { constraints: [{ package: { packageName: 'absent' } }, { gvk: widget }] } }
+
+  test.each([
+    ['a package', ['olm.package.required', { packageName: 'lib' }], [libCsv], ['lib']],
+    ['an API', ['olm.gvk.required', widget], [libCsv], ['lib']],
+    ['an API whose CSV is deleted', ['olm.gvk.required', widget], [], ['lib']],
+    ['one of two', ['olm.constraint', { all: { constraints: [either] } }], [libCsv], ['lib']],
+    ['an absence', ['olm.constraint', { not: { constraints: [{ gvk: widget }] } }], [libCsv], []],
+  ])('are found where %s is required', async (_, property, csvs, names) => {
+    const { observation, verdict } = await assess([...requiring(property), lib, ...csvs])
+    expect([verdict.state, dependenciesOf(observation).map(({ spec }) => spec.name)]).toEqual(['ready', names])
+  })
+
+  test('may run without a Subscription, but not be gone', async () => {
+    const objects = requiring(['olm.package.required', { packageName: 'lib' }])
+    expect((await assess([...objects, libCsv])).verdict.state).toBe('ready')
+    const verdict = judged('suspect', 'REQUIREMENTS_NOT_MET', 'requires the operator lib')
+    expect(await assess(objects)).toMatchObject({ verdict, remedy: { action: 'nudge' } })
+  })
+})
+
+test('two operators of ours that wait for one plan have one problem', async () => {
+  const pending = plan({ phase: 'RequiresApproval' }, ['extra.v1.0.0', 'toy.v1.0.0'])
+  const extra = subscription('ns/extra', {}, { ...planned, currentCSV: 'extra.v1.0.0' })
+  const { verdict } = await assess([...supply, toy(planned), extra, pending], { ours: [toy(), extra] })
+  expect(verdict.problem).toMatchObject({ code: 'INSTALL_PLAN_NEEDS_APPROVAL', object: 'Subscription ns/extra' })
+})
+
 describe('maxOpenShiftVersion', () => {
   const limits = { 'toy-1.19': '4.21', 'toy-1.20': '4.22', latest: '9.9' }
   const channels = { 'toy-1.19': ['1.0.0'], 'toy-1.20': ['2.0.0'], latest: ['3.0.0'] }
-  const cluster = [catalog(), group('ns/og'), offer('toy', channels, { head: (name) => limitedTo(limits[name]) })]
+  const cluster = [
+    catalog(),
+    deployment('ns/toy'),
+    group('ns/og'),
+    offer('toy', channels, { head: (name) => limitedTo(limits[name]) }),
+  ]
   const onChannel = (status) => toy(status, { channel: 'toy-1.19' })
 
   test.each([
@@ -142,7 +269,7 @@ describe('unpack Jobs', () => {
 })
 
 describe('an install that is stuck', () => {
-  const installing = (status) => [...base, toy(planned), plan({ phase: 'Complete' }), csv('ns/toy.v1.0.0', status)]
+  const installing = (status) => [...supply, toy(planned), plan({ phase: 'Complete' }), csv('ns/toy.v1.0.0', status)]
 
   test('on a requirement that outlasts the plan', async () => {
     const requirementStatus = [
@@ -165,8 +292,10 @@ describe('an install that is stuck', () => {
 
   test('on pods that a quota refuses', async () => {
     const conditions = [{ type: 'ReplicaFailure', status: 'True', message: 'exceeded quota' }]
-    const deployment = object(KINDS.deployment, 'ns/toy-controller', { status: { conditions } })
-    const { verdict } = await assess([...installing({ phase: 'Installing' }), deployment])
+    const { verdict } = await assess([
+      ...installing({ phase: 'Installing' }),
+      deployment('ns/toy', { status: { conditions } }),
+    ])
     expect(verdict).toMatchObject(judged('suspect', 'OPERATOR_FAILED', 'exceeded quota'))
   })
 

@@ -9,12 +9,14 @@ export const TRACES = new URL('../../../fixtures/olm-traces/', import.meta.url)
 
 const CHANNELS = { stable: ['1.0.0'], fast: ['1.0.0', '1.1.0', '2.0.0'], island: ['3.0.0'] }
 const PREDECESSORS = { '1.1.0': '1.0.0', '2.0.0': '1.1.0' }
+const timeAt = (ms) => new Date(ms).toISOString()
 const modesOf = (name) => sample.installModes(name === 'ownonly' ? ['OwnNamespace'] : undefined)
 
 /** The recorded objects, with what the recording leaves out: specs, catalog contents and pods. */
 class World {
   #objects = new Map([['catalog', sample.catalog()]])
   #specs = new Map()
+  #editedAt = new Map()
   #stuckPod
   #isStuck = false
   #isUnpackStuck = false
@@ -25,18 +27,19 @@ class World {
     this.#stuckPod = stuckPod
   }
 
-  act({ namespace: own, action }) {
+  act({ namespace: own, action, ms }) {
     const [, namespace = own, text] = /^(?:in namespace (\w+): )?(.*)/.exec(action)
     const [, kind, name, rest] = /^(?:create|patch) (\w+) (\S+) ?(?:spec )?(.*)/.exec(text) ?? []
     const key = `${kind} ${namespace}/${name}`
     if (kind === 'CatalogSource' && name === 'olm/elsewhere') this.#objects.set(key, sample.catalog(name))
     else if (rest?.startsWith('(own')) this.#specs.set(key, { targetNamespaces: [namespace] })
     else if (rest?.startsWith('{')) this.#specs.set(key, { ...this.#specs.get(key), ...JSON.parse(rest) })
+    if (kind === 'Subscription') this.#editedAt.set(key, ms)
     if (text.startsWith('operator pod')) this.#isStuck = /not become ready|unready/.test(text)
     if (text.includes('ImagePullBackOff')) this.#isUnpackStuck = true
   }
 
-  change({ kind, namespace, name, deleted, labels, spec, status }) {
+  change({ kind, namespace, name, deleted, labels, spec, status, ms }) {
     const id = `${namespace}/${name}`
     const key = `${kind} ${id}`
     const resource = Object.values(KINDS).find((known) => known.kind === kind)
@@ -44,11 +47,31 @@ class World {
     else if (kind === 'ClusterServiceVersion') {
       const [packageName, version] = name.split('.v')
       const replaces = PREDECESSORS[version] && `${packageName}.v${PREDECESSORS[version]}`
-      this.#objects.set(key, sample.csv(id, status, { labels, spec: { replaces, installModes: modesOf(packageName) } }))
+      this.#objects.set(
+        key,
+        sample.csv(
+          id,
+          { ...status, lastTransitionTime: timeAt(ms) },
+          { labels, spec: { replaces, installModes: modesOf(packageName) } },
+        ),
+      )
     } else {
-      const fields = { labels: kind === 'Job' ? { [UNPACK_REF]: name } : labels, status }
+      const fields = {
+        labels: { Job: { [UNPACK_REF]: name }, Deployment: sample.OWNED_BY_CSV }[kind] ?? labels,
+        status,
+      }
       this.#objects.set(key, sample.object(resource, id, { ...fields, spec: { ...this.#specs.get(key), ...spec } }))
     }
+    // OLM writes the Subscription's config into the Deployment, which only the CSV's status shows here.
+    if (kind === 'ClusterServiceVersion' && status?.phase === 'InstallReady') {
+      const owner = `${namespace}/${name.split('.v')[0]}`
+      const { env, ...pod } = this.#specs.get(`Subscription ${owner}`)?.config ?? {}
+      const deployment = { template: { spec: { ...pod, containers: [{ env }] } } }
+      this.#specs.set(`Deployment ${owner}-controller`, deployment)
+      Object.assign(this.#objects.get(`Deployment ${owner}-controller`)?.spec ?? {}, deployment)
+    }
+    if (kind === 'Subscription' && !deleted)
+      this.#objects.get(key).metadata.managedFields = [{ time: timeAt(this.#editedAt.get(key) ?? 0) }]
     if (kind === 'Deployment' && deleted) this.started.delete(id)
     else if (kind === 'Deployment' && status.conditions[0]?.status === 'True') this.started.add(id)
   }
@@ -119,7 +142,8 @@ export async function replay(trace, name, { stuckPod = undefined, approveInstall
       suspicion = undefined
       continue
     }
-    const policy = { ours: [observation.subscription], approveInstallPlans }
+    const isWithin = (time, ms) => line.ms - Date.parse(time) < ms
+    const policy = { ours: [observation.subscription], ignored: [], approveInstallPlans, isWithin }
     const { verdict, remedy } = assessOperator(observation, policy)
     const outcome = (word) => (remedy ? `${word}+${remedy.action}` : word)
     const { code, object } = verdict.problem ?? {}

@@ -26,6 +26,21 @@ export function csv(id, status = { phase: 'Succeeded' }, { spec = {}, ...fields 
   return object(KINDS.csv, id, { spec: { version, install: { spec: { deployments } }, ...spec }, status, ...fields })
 }
 
+export const OWNED_BY_CSV = { 'olm.owner.kind': 'ClusterServiceVersion' }
+
+/** The Deployment of the operator whose Subscription is `id`. */
+export function deployment(id, fields = {}) {
+  const status = { conditions: [{ type: 'Available', status: 'True' }] }
+  return object(KINDS.deployment, `${id}-controller`, { labels: OWNED_BY_CSV, status, ...fields })
+}
+
+/** The annotation in which OLM records a bundle's properties, given as pairs of type and value. */
+export const withProperties = (...pairs) => ({
+  annotations: {
+    'operatorframework.io/properties': JSON.stringify({ properties: pairs.map(([type, value]) => ({ type, value })) }),
+  },
+})
+
 export const group = (id, targetNamespaces = undefined) =>
   object(KINDS.operatorGroup, id, { spec: { targetNamespaces } })
 

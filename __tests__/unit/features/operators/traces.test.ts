@@ -57,7 +57,7 @@ const TABLE = [
   ['09a-manual-neighbour-installed', 'auto', [`waiting ${APPROVAL}`, INSTALLS]],
   ['09a-manual-neighbour-installed-busy', 'manual', [`waiting ${APPROVAL}`, APPROVAL, 'waiting ready+nudge ready']],
   ['09a-manual-neighbour-installed-busy', 'auto', ['waiting', `waiting ${STALE} ${APPROVAL}`]],
-  ['09b-manual-neighbour-with-pending-upgrade', 'manual', [`waiting ${APPROVAL}`, `waiting ${APPROVAL}`, APPROVAL]],
+  ['09b-manual-neighbour-with-pending-upgrade', 'manual', [`waiting ${APPROVAL}`, INSTALLS, 'ready']],
   ['09b-manual-neighbour-with-pending-upgrade', 'auto2', [`waiting ${APPROVAL}`]],
   ['10a-orphaned-csv', 'orphan', [INSTALLS, '', 'waiting CSV_ORPHANED', `${STALE} ${INSTALLS}`]],
   ['10b-orphaned-csv-newer-channel', 'orphanb', [INSTALLS, '', 'waiting CSV_ORPHANED']],
@@ -84,19 +84,12 @@ const TABLE = [
   [
     '12a-channel-newer-then-older',
     'upgrade',
-    [
-      INSTALLS,
-      'waiting ready+nudge ready',
-      'CHANNEL_UNREACHABLE',
-      'CHANNEL_UNREACHABLE?',
-      'CHANNEL_MISSING',
-      'ready+nudge ready',
-    ],
+    [INSTALLS, 'waiting ready+nudge ready', 'CHANNEL_UNREACHABLE', 'CHANNEL_UNREACHABLE?', 'CHANNEL_MISSING', INSTALLS],
   ],
   [
     '12b-upgrade-stuck',
     'stuck2',
-    [INSTALLS, 'ready', 'ready waiting', 'waiting ready+nudge', 'waiting ready+nudge ready'],
+    [INSTALLS, 'ready', 'ready waiting', 'waiting waiting+nudge', 'waiting waiting+nudge ready+nudge ready'],
   ],
   ['13-unresolvable-neighbour', 'happy', [INSTALLS, 'ready', 'ready', 'ready+nudge', 'ready+nudge ready']],
   ['13-unresolvable-neighbour', 'nope', ['waiting PACKAGE_MISSING', 'PACKAGE_MISSING', '', '']],
@@ -120,7 +113,7 @@ const TABLE = [
   [
     '09b-manual-neighbour-with-pending-upgrade',
     'manual',
-    [`waiting ${APPROVAL}+approve`, `waiting ${APPROVAL}`, APPROVAL],
+    [`waiting ${APPROVAL}+approve`, INSTALLS, 'ready'],
     { approveInstallPlans: true },
   ],
 ].map(([trace, name, spans, options]) => ({ trace, name, spans, options }))

@@ -19,7 +19,7 @@ export interface Channel {
     annotations?: Record<string, string>
     relatedImages?: string[]
   }
-  entries?: { name: string }[]
+  entries?: { name: string; version?: string }[]
 }
 
 /** What one catalog offers of one package. */
@@ -65,6 +65,13 @@ export function sourceProblem(subscription: Subscription, catalogExists: boolean
     cause: `${catalog} does not exist`,
     fix: 'Create or enable that catalog, or set spec.source to one of these: oc get catalogsource -A',
   }
+}
+
+/** Says that the package server, and not the catalog, is why a package cannot be checked. */
+export function unlistedNotice({ spec }: Subscription, offers: readonly PackageManifest[] | undefined): string {
+  return offers
+    ? `OLM's package server does not list ${spec.name} of catalog ${spec.source} now, as happens while it refills, so its channel is unconfirmed.`
+    : "OLM's package server does not answer, so the operators' channels are unconfirmed. To check it: oc get apiservice v1.packages.operators.coreos.com"
 }
 
 export function packageMissing(subscription: Subscription, offers: readonly PackageManifest[] = []): Problem {

@@ -58,7 +58,7 @@ export function channelUnreachable(subscription: Subscription, channel: Channel,
   return {
     code: 'CHANNEL_UNREACHABLE',
     object: describe(subscription),
-    cause: `no upgrade leads from the installed ${csv.metadata.name} to channel ${channel.name}, which ends at ${channel.currentCSV}`,
+    cause: `OLM has planned no upgrade from the installed ${csv.metadata.name} to channel ${channel.name}, which ends at ${channel.currentCSV}`,
     fix: `Set spec.channel to one that holds or upgrades the installed version; OLM never downgrades. ${WHERE_TO_EDIT}\nOr remove the operator and run again: ${ocCommand('delete', subscription)} && ${ocCommand('delete', csv)}`,
   }
 }

@@ -18,6 +18,7 @@ export interface ClusterServiceVersion extends KubeObject {
     phase?: string
     reason?: string
     message?: string
+    lastTransitionTime?: string
     requirementStatus?: { kind?: string; name?: string; status?: string; message?: string }[]
   }
 }
@@ -33,6 +34,11 @@ export function isRunning(csv: ClusterServiceVersion | undefined): boolean {
   return csv?.status?.phase === 'Succeeded' && !isCopy(csv) && !csv.metadata.deletionTimestamp
 }
 
+/** Whether OLM has found the CSV's requirements met, and has gone on to its Deployments. */
+export function isDeployed({ status }: ClusterServiceVersion): boolean {
+  return ['Installing', 'Succeeded', 'Failed'].includes(status?.phase ?? '')
+}
+
 export function isLeaving({ metadata, status }: ClusterServiceVersion): boolean {
   return status?.phase === 'Replacing' || status?.phase === 'Deleting' || metadata.deletionTimestamp !== undefined
 }
@@ -45,9 +51,13 @@ export function isOfPackage({ metadata }: ClusterServiceVersion, name: string): 
 
 /** A bundle property from a CSV's annotations: those that OLM recorded, or else those that the author wrote. */
 export function propertyOf(annotations: Readonly<Record<string, string>> | undefined, type: string): unknown {
+  return propertiesOf(annotations, type)[0]
+}
+
+export function propertiesOf(annotations: Readonly<Record<string, string>> | undefined, type: string): unknown[] {
   return [annotations?.['operatorframework.io/properties'], annotations?.['olm.properties']]
     .flatMap(parseProperties)
-    .find((property) => property?.type === type)?.value
+    .flatMap((property) => (property?.type === type ? [property.value] : []))
 }
 
 function parseProperties(json = '[]'): ({ type?: string; value?: unknown } | null)[] {

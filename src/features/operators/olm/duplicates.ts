@@ -1,6 +1,7 @@
 import type { Problem } from '../../../core/problem.ts'
 import { describe } from '../../../kube/objects.ts'
 import { isCopy, isLeaving, type ClusterServiceVersion } from './csv.ts'
+import type { Peers } from './observation.ts'
 import { conditionMessage, inNamespaceOf, isSameSubscription, ocCommand, type Subscription } from './subscription.ts'
 
 /** The other Subscriptions to the same package. */
@@ -24,10 +25,12 @@ export function duplicateProblem(subscription: Subscription, duplicate: Subscrip
 }
 
 /** A CSV that no Subscription leads to, and that is not part of an upgrade. OLM never adopts one. */
-export function isUnclaimed(csv: ClusterServiceVersion, subscriptions: readonly Subscription[]): boolean {
+export function isUnclaimed(csv: ClusterServiceVersion, { subscriptions, csvs }: Peers): boolean {
   const claimed = inNamespaceOf(csv, subscriptions).flatMap(({ status }) => [status?.currentCSV, status?.installedCSV])
   const isClaimed = claimed.some((name) => name && (name === csv.metadata.name || name === csv.spec?.replaces))
-  return !isClaimed && !isCopy(csv) && !isLeaving(csv)
+  // A slow plan can create a CSV again after its successor has replaced it. OLM removes that one by itself.
+  const isReplaced = inNamespaceOf(csv, csvs).some(({ spec }) => spec?.replaces === csv.metadata.name)
+  return !isClaimed && !isReplaced && !isCopy(csv) && !isLeaving(csv)
 }
 
 export function isBlamedBy(subscription: Subscription, csv: ClusterServiceVersion): boolean {

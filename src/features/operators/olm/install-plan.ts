@@ -3,7 +3,14 @@ import { failed, suspect } from '../../../core/verdict.ts'
 import { conditionOf, describe } from '../../../kube/objects.ts'
 import { offerFor } from './catalog.ts'
 import { tooNewProblem } from './channels.ts'
-import { OLM_GRACE_MS, type Assessment, type InstallPlan, type Observation, type Policy } from './observation.ts'
+import {
+  isAwaited,
+  OLM_GRACE_MS,
+  type Assessment,
+  type InstallPlan,
+  type Observation,
+  type Policy,
+} from './observation.ts'
 import { isSameSubscription, ocCommand, type Subscription } from './subscription.ts'
 
 export function installs(plan: InstallPlan, csvName: string | undefined): boolean {
@@ -12,6 +19,10 @@ export function installs(plan: InstallPlan, csvName: string | undefined): boolea
 
 export function needsApproval(plan: InstallPlan | undefined): boolean {
   return plan?.status?.phase === 'RequiresApproval' && !plan.spec.approved
+}
+
+export function approveCommand(plan: string, namespace: string | undefined): string {
+  return `oc patch installplan ${plan} -n ${namespace} --type merge -p '{"spec":{"approved":true}}'`
 }
 
 /** Returns an assessment only if the InstallPlan has failed or waits for approval. */
@@ -61,11 +72,13 @@ function assessApproval(plan: InstallPlan, observation: Observation, policy: Pol
     others.length > 0
       ? `approve-install-plans does not cover ${others.join(', ')}: it approves only first installs of the overlay's operators.`
       : 'Or set approve-install-plans: true, in mode apply.'
+  // All the operators that wait for this plan name the first of them, so that it gives one error.
+  const first = names.map(ownerOf).find((owner) => owner && !owner.status?.installedCSV && isAwaited(owner, policy))
   const problem: Problem = {
     code: 'INSTALL_PLAN_NEEDS_APPROVAL',
-    object: describe(subscription),
+    object: describe(first ?? subscription),
     cause: `${describe(plan)} for ${names.join(', ')} waits for approval${because}`,
-    fix: `Review it, then: ${ocCommand('patch', plan)} --type merge -p '{"spec":{"approved":true}}'\n${alternative}`,
+    fix: `Review it, then: ${approveCommand(plan.metadata.name, plan.metadata.namespace)}\n${alternative}`,
   }
 
   if (!policy.approveInstallPlans || others.some(ownerOf)) return { verdict: failed(problem) }

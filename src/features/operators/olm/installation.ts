@@ -1,16 +1,16 @@
 import type { Problem } from '../../../core/problem.ts'
 import { failed, suspect, waiting, type Verdict } from '../../../core/verdict.ts'
-import { conditionOf, describe } from '../../../kube/objects.ts'
-import { podTrouble } from '../../../kube/pods.ts'
+import { describe } from '../../../kube/objects.ts'
 import { offerFor } from './catalog.ts'
 import { tooNewProblem } from './channels.ts'
 import { COPIED_FROM, type ClusterServiceVersion } from './csv.ts'
+import { workloadTrouble } from './deployments.ts'
 import { OLM_GRACE_MS, type Observation, type Policy } from './observation.ts'
-import { ocCommand } from './subscription.ts'
+import { CHECK_OLM, ocCommand } from './subscription.ts'
 
 /** Why a CSV that exists is not running yet. */
 export function judgeInstallation(csv: ClusterServiceVersion, observation: Observation, policy: Policy): Verdict {
-  const { subscription, offers, plan, workload } = observation
+  const { subscription, offers, plan } = observation
   const { phase = 'new', reason, message = '' } = csv.status ?? {}
   const unmet = unmetRequirements(csv)
   const offer = offerFor(subscription, offers)
@@ -29,7 +29,9 @@ export function judgeInstallation(csv: ClusterServiceVersion, observation: Obser
     if (plan?.status?.phase !== 'Installing') return suspect(problem, OLM_GRACE_MS.csv)
   }
 
-  const trouble = podTrouble(workload?.pods ?? []) ?? refusedPods(observation)
+  if (reason === 'TooManyOperatorGroups' || reason === 'NoOperatorGroup')
+    return suspect(staleGroupFailure(csv), OLM_GRACE_MS.mendedGroups)
+  const trouble = workloadTrouble(observation)
   if (trouble) return trouble
   if (phase === 'Failed') return suspect(csvFailure(csv), OLM_GRACE_MS.csv)
   if (phase === 'Succeeded') return waiting(`OLM has yet to record ${csv.metadata.name} as installed`)
@@ -55,20 +57,14 @@ function unmetRequirements({ status }: ClusterServiceVersion): string {
     .join('; ')
 }
 
-/** A quota or an admission policy keeps the pods from being created, so there is no pod to ask. */
-function refusedPods({ workload }: Observation): Verdict | undefined {
-  for (const deployment of workload?.deployments ?? []) {
-    const refusal = conditionOf(deployment.status?.conditions, 'ReplicaFailure')
-    if (refusal?.status !== 'True') continue
-    const problem: Problem = {
-      code: 'OPERATOR_FAILED',
-      object: describe(deployment),
-      cause: `its pods cannot be created: ${refusal.message ?? refusal.reason}`,
-      fix: 'Change the quota or the policy that the message names.',
-    }
-    return suspect(problem, OLM_GRACE_MS.csv)
+/** The namespace is known to have one OperatorGroup by now, so OLM's complaint about their number is out of date. */
+function staleGroupFailure(csv: ClusterServiceVersion): Problem {
+  return {
+    code: 'OPERATOR_FAILED',
+    object: describe(csv),
+    cause: 'its namespace has one OperatorGroup now, and OLM has yet to notice',
+    fix: `Run again. ${CHECK_OLM}`,
   }
-  return undefined
 }
 
 function csvFailure(csv: ClusterServiceVersion): Problem {

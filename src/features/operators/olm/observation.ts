@@ -4,7 +4,7 @@ import type { Condition, KubeObject } from '../../../kube/objects.ts'
 import type { CatalogSource, PackageManifest } from './catalog.ts'
 import type { ClusterServiceVersion } from './csv.ts'
 import type { OperatorGroup } from './operator-group.ts'
-import type { Subscription } from './subscription.ts'
+import { isSameSubscription, type Subscription } from './subscription.ts'
 
 export interface InstallPlan extends KubeObject {
   spec: { approved?: boolean; clusterServiceVersionNames?: string[] }
@@ -19,24 +19,35 @@ export interface InstallPlan extends KubeObject {
 /** One reading of one operator's objects. The optional parts are read only at the stage where they can matter. */
 export interface Observation {
   readonly subscription: Subscription
-  /** The CSV that `currentCSV` names. */
+  /** The CSV that `currentCSV` names or, while the operator is held, the installed one. */
   readonly csv?: ClusterServiceVersion
+  /** An upgrade to `currentCSV` waits for approval. */
+  readonly isHeld?: boolean
+  /** Those of the CSV's Deployments that exist. */
+  readonly deployments?: readonly Deployment[]
   /** The package in every catalog that has it. Undefined when the package server does not answer. */
   readonly offers?: readonly PackageManifest[]
+  readonly namespace?: KubeObject
   readonly groups?: readonly OperatorGroup[]
   /** The plan that installs `currentCSV`. */
   readonly plan?: InstallPlan
-  readonly workload?: { readonly deployments: readonly Deployment[]; readonly pods: readonly Pod[] }
+  readonly pods?: readonly Pod[]
   readonly unpacking?: { readonly jobs: readonly Job[]; readonly pods: readonly Pod[] }
   /** The Subscription's own catalog and the one that OLM blames, as far as they exist. */
   readonly catalogs?: readonly { readonly source: CatalogSource; readonly pods: readonly Pod[] }[]
   readonly neighbourhood?: Neighbourhood
+  /** Where the operator's dependencies are, if it has any. */
+  readonly peers?: Peers
+}
+
+/** The operators of one namespace. */
+export interface Peers {
+  readonly subscriptions: readonly Subscription[]
+  readonly csvs: readonly ClusterServiceVersion[]
 }
 
 /** OLM resolves and approves a namespace as a whole. */
-export interface Neighbourhood {
-  readonly subscriptions: readonly Subscription[]
-  readonly csvs: readonly ClusterServiceVersion[]
+export interface Neighbourhood extends Peers {
   readonly plans: readonly InstallPlan[]
   /** The catalog and package of the neighbour that OLM blames. */
   readonly blamedSupply?: Supply
@@ -50,8 +61,18 @@ export interface Supply {
 export interface Policy {
   /** Every operator that the run is responsible for. */
   readonly ours: readonly Subscription[]
+  /** Those of `ours` whose health is ignored. */
+  readonly ignored: readonly Subscription[]
   readonly approveInstallPlans: boolean
   readonly openshiftVersion?: string
+  /** Whether a timestamp of the cluster is less than `ms` old. A short timeout cuts `ms` down, like a grace period. */
+  isWithin(timestamp: string | undefined, ms: number): boolean
+}
+
+/** Whether a problem of this operator fails the run. */
+export function isAwaited(subscription: Subscription, { ours, ignored }: Policy): boolean {
+  const isIt = (other: Subscription): boolean => isSameSubscription(other, subscription)
+  return ours.some(isIt) && !ignored.some(isIt)
 }
 
 export type Remedy =
@@ -65,8 +86,9 @@ export interface Assessment {
   /** The verdict that counts if the remedy may not be used, or has been used already. */
   readonly verdict: Verdict
   readonly remedy?: Remedy
-  /** Only an operator that is ready has warnings. */
+  /** Only an operator that is ready has warnings and notices. */
   readonly warnings?: readonly string[]
+  readonly notices?: readonly string[]
 }
 
 /** How long OLM may look broken before we believe it. docs/operators.md has the same table. */
@@ -79,4 +101,6 @@ export const OLM_GRACE_MS = {
   csv: 180_000,
   /** A status may lag this long behind an object that OLM is about to update or replace. */
   statusLag: 30_000,
+  /** OLM has taken over two minutes to look at a CSV again after its OperatorGroups were mended. */
+  mendedGroups: 600_000,
 }

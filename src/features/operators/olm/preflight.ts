@@ -1,5 +1,5 @@
 import type { Problem } from '../../../core/problem.ts'
-import { KINDS } from '../../../kube/kinds.ts'
+import { KINDS, type Deployment } from '../../../kube/kinds.ts'
 import { describe, isKind, keyOf, refOf, type KubeObject } from '../../../kube/objects.ts'
 import {
   catalogRef,
@@ -7,6 +7,7 @@ import {
   packageMissing,
   sourceProblem,
   stateOf,
+  unlistedNotice,
   type CatalogSource,
   type PackageManifest,
 } from './catalog.ts'
@@ -22,6 +23,7 @@ export interface Inventory {
   readonly csvs: readonly ClusterServiceVersion[]
   readonly groups: readonly OperatorGroup[]
   readonly catalogs: readonly CatalogSource[]
+  readonly deployments: readonly Deployment[]
 }
 
 export interface WantedOperators {
@@ -32,14 +34,16 @@ export interface WantedOperators {
 
 /** What the package server says about one Subscription. */
 export interface Listing {
-  /** The package in every catalog that has it. */
-  readonly offers: readonly PackageManifest[]
-  /** Whether the server has read the Subscription's catalog at all. Until then, absence means nothing. */
-  readonly isFilled: boolean
+  /** The package in every catalog that has it. Undefined when the server does not answer. */
+  readonly offers: readonly PackageManifest[] | undefined
+  /** The Subscription's catalog is known to lack the package. Absence alone may mean that the server is refilling. */
+  readonly isMissing: boolean
 }
 
 export interface Findings {
   readonly problems: Problem[]
+  /** Those of `problems` where applying the overlay would break other operators too, so that none can be ignored. */
+  readonly harmful: Problem[]
   readonly notices: string[]
 }
 
@@ -56,10 +60,12 @@ export function checkOperator(
   )
   const operator: Operator = { subscription: { ...subscription, status: live?.status }, installed, listing }
   const { problems, notices } = catalogFindings(operator, cluster, wanted)
+  const harmful = secondGroups(subscription, cluster, wanted)
   return {
+    harmful,
     problems: [
       ...problems,
-      ...groupProblems(operator, cluster, wanted),
+      ...(harmful.length > 0 ? harmful : groupProblems(operator, cluster, wanted)),
       ...duplicateProblems(operator, cluster, wanted),
     ],
     notices,
@@ -78,19 +84,20 @@ function catalogOf(subscription: Subscription, objects: readonly KubeObject[]): 
   return objects.find((object) => object.kind === KINDS.catalogSource.kind && keyOf(refOf(object)) === key)
 }
 
-function catalogFindings(operator: Operator, cluster: Inventory, wanted: WantedOperators): Findings {
+function catalogFindings(operator: Operator, cluster: Inventory, wanted: WantedOperators): Omit<Findings, 'harmful'> {
   const { subscription, installed, listing } = operator
   const catalog = catalogOf(subscription, cluster.catalogs)
   const planned = catalogOf(subscription, wanted.objects)
   const noSource = sourceProblem(subscription, Boolean(catalog ?? planned))
   if (noSource && !isRunning(installed)) return { problems: [noSource], notices: [] }
 
-  if (stateOf(catalog) !== 'READY' || !listing.isFilled) {
+  if (stateOf(catalog) !== 'READY') {
     const notice = `${describe(catalogRef(subscription))} does not serve its packages now. They are checked when it does.`
     return { problems: [], notices: [notice] }
   }
 
   const offer = offerFor(subscription, listing.offers)
+  if (!offer && !listing.isMissing) return { problems: [], notices: [unlistedNotice(subscription, listing.offers)] }
   const problem = offer ? channelProblem(subscription, offer, installed) : packageMissing(subscription, listing.offers)
   // The overlay may be about to point its own catalog at an image that has what is missing.
   if (problem) return { problems: planned && isRepointed(catalog, planned) ? [] : [problem], notices: [] }
@@ -104,15 +111,28 @@ function isRepointed(live: CatalogSource | undefined, planned: CatalogSource): b
   return live?.spec?.image !== planned.spec?.image || live?.spec?.address !== planned.spec?.address
 }
 
-function groupProblems(operator: Operator, cluster: Inventory, wanted: WantedOperators): Problem[] {
-  const { subscription, installed, listing } = operator
+/** The OperatorGroups of the Subscription's namespace: those that the overlay brings, and the others that exist. */
+function groupsOf(
+  subscription: Subscription,
+  cluster: Inventory,
+  wanted: WantedOperators,
+): Record<'planned' | 'others', OperatorGroup[]> {
   const planned = inNamespaceOf(subscription, wanted.objects).filter((object) => isKind(object, KINDS.operatorGroup))
   const others = inNamespaceOf(subscription, cluster.groups).filter(
     (group) => !planned.some(({ metadata }) => metadata.name === group.metadata.name),
   )
-  const [ours] = planned
-  if (ours && others.length > 0) return others.map((existing) => secondGroupProblem(ours, existing))
+  return { planned, others }
+}
 
+function secondGroups(subscription: Subscription, cluster: Inventory, wanted: WantedOperators): Problem[] {
+  const { planned, others } = groupsOf(subscription, cluster, wanted)
+  const [ours] = planned
+  return ours ? others.map((existing) => secondGroupProblem(ours, existing)) : []
+}
+
+function groupProblems(operator: Operator, cluster: Inventory, wanted: WantedOperators): Problem[] {
+  const { subscription, installed, listing } = operator
+  const { planned, others } = groupsOf(subscription, cluster, wanted)
   const head = channelOf(subscription, offerFor(subscription, listing.offers))?.currentCSVDesc
   const installModes = installed?.spec?.installModes ?? head?.installModes
   const problem = groupProblem(subscription, [...planned, ...others], { ...head, installModes })
@@ -135,7 +155,7 @@ function duplicateProblems(operator: Operator, cluster: Inventory, wanted: Wante
   const channel = channelOf(subscription, offerFor(subscription, listing.offers))
   const orphans = cluster.csvs
     .filter((csv) => isOfPackage(csv, subscription.spec.name) || (channel && holds(channel, csv.metadata.name)))
-    .filter((csv) => isUnclaimed(csv, cluster.subscriptions) && !coexists(csv))
+    .filter((csv) => isUnclaimed(csv, cluster) && !coexists(csv))
     // A new CSV exists for a moment before its Subscription names it.
     .filter((csv) => {
       const owners = inNamespaceOf(csv, cluster.subscriptions).filter(

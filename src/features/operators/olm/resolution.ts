@@ -8,8 +8,8 @@ import { channelProblem, tooNewProblem } from './channels.ts'
 import { isOfPackage, type ClusterServiceVersion } from './csv.ts'
 import { duplicateProblem, duplicatesOf, isBlamedBy, isUnclaimed, orphanProblem } from './duplicates.ts'
 import { installs } from './install-plan.ts'
-import { OLM_GRACE_MS, type Assessment, type Observation, type Policy, type Supply } from './observation.ts'
-import { conditionMessage, ocCommand, type Subscription } from './subscription.ts'
+import { isAwaited, OLM_GRACE_MS, type Assessment, type Observation, type Policy, type Supply } from './observation.ts'
+import { conditionMessage, ocCommand, WHERE_TO_EDIT, type Subscription } from './subscription.ts'
 
 /** The catalog that OLM could not read. Any catalog that the namespace can see blocks all of its Subscriptions. */
 export function blamedCatalog(subscription: Subscription): Ref | undefined {
@@ -29,7 +29,7 @@ export function blamedNeighbour(
 
 /** Finds why OLM makes no plan. OLM's message may be stale, so a failure is final only if another object proves it. */
 export function assessResolution(observation: Observation, policy: Policy): Assessment | undefined {
-  const proven = ownProblem(observation) ?? neighbourProblem(observation)
+  const proven = ownProblem(observation) ?? neighbourProblem(observation, policy)
   if (proven) return { verdict: failed(proven) }
   const outage = catalogOutage(observation)
   if (outage) return { verdict: outage }
@@ -38,12 +38,14 @@ export function assessResolution(observation: Observation, policy: Policy): Asse
   const complaint = conditionMessage(subscription, 'ResolutionFailed')
   if (complaint === undefined) return undefined
   const neighbour = blamedNeighbour(subscription, neighbourhood?.subscriptions)
+  const unoffered = offerFor(subscription, offers) ? undefined : unofferedByOlm(subscription)
   const problem =
+    unoffered ??
     tooNewProblem(subscription, offerFor(subscription, offers), complaint, policy.openshiftVersion) ??
     unresolved(subscription, neighbour, complaint)
   const present = [...(neighbourhood?.subscriptions ?? []), ...(neighbourhood?.csvs ?? [])].map(describe)
   return {
-    verdict: suspect(problem, OLM_GRACE_MS.resolution),
+    verdict: suspect(problem, unoffered ? OLM_GRACE_MS.statusLag : OLM_GRACE_MS.resolution),
     remedy: { action: 'nudge', situation: [complaint, ...present].join() },
   }
 }
@@ -61,16 +63,18 @@ function ownProblem({ subscription, csv, offers, catalogs = [], neighbourhood }:
   if (duplicate) return duplicateProblem(subscription, duplicate)
   const orphan = csvs
     .filter((other) => isBlamedBy(subscription, other) && isOfPackage(other, subscription.spec.name))
-    .filter((other) => isUnclaimed(other, subscriptions))
+    .filter((other) => isUnclaimed(other, { subscriptions, csvs }))
     // OLM's complaint may be old, and about an earlier CSV with the name of the one that a plan is creating now.
     .find((other) => !plans.some((plan) => plan.status?.phase === 'Installing' && installs(plan, other.metadata.name)))
   return orphan && orphanProblem(subscription, orphan)
 }
 
-function neighbourProblem({ subscription, neighbourhood }: Observation): Problem | undefined {
+function neighbourProblem({ subscription, neighbourhood }: Observation, policy: Policy): Problem | undefined {
   const neighbour = blamedNeighbour(subscription, neighbourhood?.subscriptions)
   const problem = neighbour && offerProblem(neighbour, neighbourhood?.blamedSupply ?? {}, undefined)
-  return problem && unresolved(subscription, neighbour, problem.cause)
+  // The run reports this very problem for an operator of its own, so it stays one error.
+  if (!problem || isAwaited(neighbour, policy)) return problem
+  return unresolved(subscription, neighbour, problem.cause)
 }
 
 function offerProblem(
@@ -82,8 +86,25 @@ function offerProblem(
   const offer = offerFor(subscription, offers)
   if (offer) return channelProblem(subscription, offer, installed)
   // The package server can lag behind a catalog, so OLM must miss the package as well.
-  const isMissed = complaintOf(subscription).includes(`no operators found in package ${subscription.spec.name} in`)
-  return isMissed ? packageMissing(subscription, offers) : undefined
+  return isPackageMissed(subscription) ? packageMissing(subscription, offers) : undefined
+}
+
+export function isPackageMissed(subscription: Subscription): boolean {
+  return complaintOf(subscription).includes(`no operators found in package ${subscription.spec.name} in`)
+}
+
+/** What OLM says is missing of the Subscription's present spec, for when the package server cannot confirm it. */
+function unofferedByOlm(subscription: Subscription): Problem | undefined {
+  const { name, channel, source, sourceNamespace } = subscription.spec
+  if (isPackageMissed(subscription)) return packageMissing(subscription)
+  if (!complaintOf(subscription).includes(`no operators found in channel ${channel} of package ${name} in`))
+    return undefined
+  return {
+    code: 'CHANNEL_MISSING',
+    object: describe(subscription),
+    cause: `OLM finds no channel ${channel} of package ${name} in catalog ${source}`,
+    fix: `Correct spec.channel. ${WHERE_TO_EDIT}\nTo see the channels once the package server answers: oc describe packagemanifest ${name} -n ${sourceNamespace}`,
+  }
 }
 
 function catalogOutage({ subscription, catalogs = [] }: Observation): Verdict | undefined {

@@ -1,3 +1,4 @@
+import type { V1EnvVar, V1Toleration } from '@kubernetes/client-node'
 import { conditionOf, type Condition, type KubeObject } from '../../../kube/objects.ts'
 
 export interface Subscription extends KubeObject {
@@ -10,6 +11,7 @@ export interface Subscription extends KubeObject {
     sourceNamespace: string
     startingCSV?: string
     installPlanApproval?: string
+    config?: { nodeSelector?: Record<string, string>; tolerations?: V1Toleration[]; env?: V1EnvVar[] }
   }
   status?: {
     /** The version that OLM has chosen. */
@@ -34,6 +36,20 @@ export function awaitsApproval({ status }: Subscription): boolean {
   return pending?.status === 'True' && pending.reason === 'RequiresApproval'
 }
 
+/** Whether OLM made the Subscription itself, for another operator's dependency. */
+export function isGenerated({ metadata }: Subscription): boolean {
+  return metadata.annotations?.['olm.generated-by'] !== undefined
+}
+
+/** When the spec or the metadata last changed. OLM's status has no generation that says whether it has seen that. */
+export function editedAt({ metadata }: Subscription): string | undefined {
+  const edits = (metadata.managedFields ?? []).filter(({ subresource }) => !subresource)
+  return edits
+    .flatMap(({ time }) => time ?? [])
+    .sort()
+    .at(-1)
+}
+
 export function isSameSubscription(a: Subscription, b: Subscription): boolean {
   return a.metadata.name === b.metadata.name && a.metadata.namespace === b.metadata.namespace
 }
@@ -47,6 +63,9 @@ export function ocCommand(verb: string, { kind, metadata }: KubeObject): string 
   const resource = { Subscription: 'subscription.operators.coreos.com', ClusterServiceVersion: 'csv' }[kind]
   return `oc ${verb} ${resource ?? kind.toLowerCase()} ${metadata.name} -n ${metadata.namespace}`
 }
+
+export const CHECK_OLM =
+  'To check OLM: oc get clusteroperator operator-lifecycle-manager operator-lifecycle-manager-catalog'
 
 export const WHERE_TO_EDIT =
   'Make the change in the repository that the cluster syncs; before the first sync, in an overlay passed as overlays-path.'
