@@ -60,6 +60,7 @@ describe('a new cluster, with its pull secret in Key Vault', () => {
     const operators = JSON.parse(first.outputs.operators)
     expect(operators.map((operator) => [operator.package, operator.channel, operator.phase])).toEqual([
       ['compliance-operator', 'stable', 'Succeeded'],
+      ['devworkspace-operator', 'fast', 'Succeeded'],
       ['openshift-external-secrets-operator', 'stable-v1', 'Succeeded'],
       ['openshift-gitops-operator', 'gitops-1.19', 'Succeeded'],
       ['web-terminal', 'fast', 'Succeeded'],
