@@ -4,10 +4,11 @@ import { parseArgs } from 'node:util'
 import { cold } from './cold.ts'
 import { fleet } from './fleet.ts'
 import { scale } from './scale.ts'
+import { tree } from './tree.ts'
 import { waiting } from './waiting.ts'
 import { warm } from './warm.ts'
 
-const BENCHMARKS = { cold, warm, waiting, scale, fleet }
+const BENCHMARKS = { cold, warm, waiting, scale, tree, fleet }
 
 const { values, positionals } = parseArgs({
   options: { times: { type: 'string', default: '5' } },

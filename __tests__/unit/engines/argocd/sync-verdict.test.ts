@@ -149,3 +149,62 @@ test.each([
 ])('the grace period for %s', (_, application, seconds) => {
   expect(syncVerdict(application, goal).graceMs).toBe(seconds * 1000)
 })
+
+const child = (application, spec = {}) => merged(application, { metadata: { name: 'shop' }, spec })
+const byHand = (application) => child(application, { syncPolicy: null })
+const unhealthy = (status) => withStatus({ health: { status }, resources: [{ ...synced, health: { status } }] })
+const chart = { repoURL: 'https://charts.example.com', chart: 'shop', targetRevision: '1.2.3' }
+const twoSources = (revision) => {
+  const sources = [chart, source]
+  const sync = { revision: null, revisions: ['1.2.3', revision], comparedTo: { source: { repoURL: '' }, sources } }
+  return child(withStatus({ sync }), { source: null, sources })
+}
+const otherBranch = { ...source, targetRevision: 'release' }
+
+test.each([
+  [
+    'on another branch',
+    child(withStatus({ sync: { revision: OLDER, comparedTo: { source: otherBranch } } }), { source: otherBranch }),
+    'ready',
+  ],
+  ['with two sources', twoSources(COMMIT), 'ready'],
+  ['whose second source lags', twoSources(OLDER), 'waiting'],
+  ['whose Helm values have changed', child(HEALTHY, { source: { helm: { values: 'replicas: 2' } } }), 'waiting'],
+  ['with an empty value that Argo CD drops', child(HEALTHY, { source: { directory: { recurse: false } } }), 'ready'],
+  ['out of sync, and synced by hand', byHand(outOfSync({})), 'ready'],
+  ['never synced by hand', byHand(unhealthy('Missing')), 'ready'],
+  ['degraded, and synced by hand', byHand(unhealthy('Degraded')), 'suspect SYNC_UNHEALTHY'],
+  ['of unknown health', child(unhealthy('Unknown')), 'suspect SYNC_UNHEALTHY'],
+  [
+    'drifted, without self-heal',
+    child(outOfSync({}), { syncPolicy: { automated: { selfHeal: null } } }),
+    'suspect SYNC_DISABLED',
+  ],
+  ['with an error condition', child(withStatus({ conditions: [{ type: 'DeletionError' }] })), 'suspect SYNC_FAILED'],
+  ['with a warning', child(withStatus({ conditions: [{ type: 'OrphanedResourceWarning' }] })), 'ready'],
+  [
+    'without a repo server',
+    child(comparisonError('rpc error: code = Unavailable desc = refused')),
+    'suspect CONTROLLER_DOWN',
+  ],
+  [
+    'without a kustomization',
+    child(comparisonError('kustomization file not found in the path')),
+    'failed SYNC_PATH_INVALID',
+  ],
+])('a child %s', (_, application, expected) => {
+  const { state, problem } = syncVerdict(application, goal)
+  expect([state, problem?.code].join(' ').trim()).toBe(expected)
+})
+
+test('an excused resource does not hide another', () => {
+  const resource = (name, status) => ({ ...synced, name, health: { status } })
+  const application = withStatus({
+    health: { status: 'Degraded' },
+    resources: [resource('excused', 'Degraded'), resource('slow', 'Progressing')],
+  })
+  expect(syncVerdict(application, goal, ({ name }) => name === 'excused')).toEqual({
+    state: 'waiting',
+    reason: 'it is Progressing: ConfigMap a/slow',
+  })
+})
