@@ -114,6 +114,8 @@ describe('a root with children, grandchildren and generated Applications', () =>
       ])
       expect(statesOf(done)).toMatchObject({ platform: 'ready', monitoring: 'failing' })
     }
+    // A plan tells of it also when the root has a commit to catch up with.
+    commitFolders({ 'apps/unused': [note('unused')] })
     const plan = await run({ mode: 'plan' })
     expect(plan).toSucceed()
     expect(plan.warnings).toEqual([expect.stringContaining(named('monitoring'))])
@@ -173,11 +175,14 @@ describe('what the user chose for a child', () => {
   beforeAll(async () => expect(await run()).toSucceed())
 
   test('is a notice: no automated sync, and a suspended Job or rollout', async () => {
-    const template = podTemplate('work', 'quay.io/team/work:1', { restartPolicy: 'Never' })
+    const template = podTemplate('work', 'quay.io/team/work:1', { labels: { app: 'later' }, restartPolicy: 'Never' })
     commitFolders({
       'apps/by-hand': [note('by-hand'), application('unborn')],
       'apps/batch': [
         object('batch/v1', 'Job', `${NAMESPACE}/later`, { spec: { suspend: true, template } }),
+        object('batch/v1', 'CronJob', `${NAMESPACE}/nightly`, {
+          spec: { suspend: true, schedule: '0 0 * * *', jobTemplate: { spec: { template } } },
+        }),
         deployment('web', 'quay.io/team/web:1', { paused: true }),
       ],
     })

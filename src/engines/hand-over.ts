@@ -79,7 +79,7 @@ export async function awaitSync(
     operators.tracker.follow(subscriptions.filter((_, index) => isDue[index]))
   }
   const judgeTree: SyncListener['judgeTree'] = async (root, inspect, read) => {
-    tree = await walkTree(root, inspect, run.settings)
+    tree = await walkTree(root, inspect, run)
     run.report({ tree: entriesOf(tree) })
     await followChildOperators(tree, operators, read)
     return verdictsOf(tree)

@@ -1,9 +1,9 @@
 import { listOf, type Problem } from '../core/problem.ts'
 import type { TreeEntry } from '../core/result.ts'
-import type { Settings } from '../core/settings.ts'
 import { waiting, type Verdict } from '../core/verdict.ts'
 import { describe, keyOf, type KubeObject, type Ref } from '../kube/objects.ts'
 import { isHealthIgnored } from '../run/ignore-health.ts'
+import type { Run } from '../run/run.ts'
 
 /** What an engine finds out about one object of the tree that its root syncs. */
 export interface TreeNode {
@@ -42,7 +42,11 @@ export type Inspect = (ref: Ref, position: Position) => Promise<TreeNode>
  * Follows the root to all that it brings, level by level. An object with several parents, or in a cycle, is visited
  * once. Ignored branches are walked last, so that they cannot excuse an object that another branch needs too.
  */
-export async function walkTree(root: TreeNode, inspect: Inspect, settings: Settings): Promise<PlacedNode[]> {
+export async function walkTree(
+  root: TreeNode,
+  inspect: Inspect,
+  { settings, policy }: Pick<Run, 'settings' | 'policy'>,
+): Promise<PlacedNode[]> {
   const nodes: PlacedNode[] = [{ ...root, ancestors: [], isDue: true, isIgnored: false }]
   const seen = new Set([keyOf(root.ref)])
   const visit = async (ref: Ref, position: Position): Promise<PlacedNode> => {
@@ -60,7 +64,8 @@ export async function walkTree(root: TreeNode, inspect: Inspect, settings: Setti
       const key = keyOf(child)
       if (seen.has(key)) return []
       seen.add(key)
-      const isDue = parent.isDue && parent.isSettled && !pending.has(key)
+      // A plan waits for no sync, so it tells of each child as it is now.
+      const isDue = policy.waits === 'not at all' || (parent.isDue && parent.isSettled && !pending.has(key))
       return [visit(child, { ancestors, isDue, isIgnored: parent.isIgnored })]
     })
   }

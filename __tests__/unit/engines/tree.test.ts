@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals'
 import { failed, ready } from '../../../src/core/verdict.ts'
 import { entriesOf, verdictsOf, walkTree, warningsOf } from '../../../src/engines/tree.ts'
+import { policyOf } from '../../../src/run/mode-policy.ts'
 
 const refOf = (name) => ({ apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', namespace: 'apps', name })
 const broken = (name) =>
@@ -16,7 +17,10 @@ function walk(shape, traits = {}, ignoreHealth = []) {
     isSettled: true,
     ...traits[name],
   })
-  return walkTree(nodeOf('root'), async ({ name }) => nodeOf(name), { ignoreHealth })
+  return walkTree(nodeOf('root'), async ({ name }) => nodeOf(name), {
+    settings: { ignoreHealth },
+    policy: policyOf({ mode: 'apply', wait: true }),
+  })
 }
 const statesOf = (nodes) => entriesOf(nodes).map(({ object, state }) => `${object.split('/')[1]} ${state}`)
 

@@ -9,7 +9,10 @@ export const ASK_AGAIN_MS = 15_000
 /** A refresh that is already running takes a request away without reading git again. */
 const REFRESHES_AT_ONCE = 2
 
-/** Asks Argo CD to look at git now, where it would otherwise wait for its poll, and keeps those requests few. */
+/**
+ * Asks Argo CD to look at git now, where it would otherwise wait for its poll, and keeps those requests few.
+ * Each method returns whether there is an answer to wait for. A plan only lists its requests, and so gets none.
+ */
 export class Refreshes {
   readonly #run: Run
   readonly #requests = new Map<string, { count: number; at: number }>()
@@ -18,7 +21,7 @@ export class Refreshes {
     this.#run = run
   }
 
-  /** Asks for as long as `isNeeded` holds: twice at once, and then at intervals. Returns true for those first two. */
+  /** Asks for as long as `isNeeded` holds: twice at once, and then at intervals. Only the first two are waited for. */
   async insist(
     application: Application,
     commit: string | undefined,
@@ -30,22 +33,22 @@ export class Refreshes {
     if (count >= REFRESHES_AT_ONCE && performance.now() - at < ASK_AGAIN_MS) return false
     this.#requests.set(key, { count: count + 1, at: performance.now() })
     await this.#refresh(application, isNeeded, 'asked to read the repository')
-    return count < REFRESHES_AT_ONCE
+    return this.#run.policy.writes && count < REFRESHES_AT_ONCE
   }
 
-  /** Asks once in a run for each `note`. Returns whether it did so now. */
+  /** Asks once in a run for each `note`. */
   async once(application: Application, note: string): Promise<boolean> {
     if (isRefreshing(application) || !this.#isFirst(`${describe(application)} ${note}`)) return false
     await this.#refresh(application, () => true, note)
-    return true
+    return this.#run.policy.writes
   }
 
-  /** Has an ApplicationSet run its generators, once for each commit. Returns whether it asked now. */
+  /** Has an ApplicationSet run its generators, once for each commit. */
   async regenerate(set: ApplicationSet, commit: string | undefined): Promise<boolean> {
     if (isSetRefreshing(set) || !this.#isFirst(`${describe(set)} ${commit}`)) return false
     const patch = { metadata: { annotations: { [SET_REFRESH_ANNOTATION]: 'true' } } }
     await this.#run.writer.requestReconcile(refOf(set), () => patch, 'asked to run its generators')
-    return true
+    return this.#run.policy.writes
   }
 
   #isFirst(key: string): boolean {
