@@ -10,6 +10,8 @@ export interface Change {
   readonly note?: string
   /** A unified diff, in `plan` and `verify`. Of a Secret it shows only which keys change. */
   readonly diff?: string
+  /** What differs, in the user's terms, such as `the console's secret was rotated`. */
+  readonly drift?: string
 }
 
 export function isWrite({ action }: Change): boolean {
@@ -24,6 +26,9 @@ export interface OperatorStatus {
   readonly csv: string
   readonly version: string
   readonly phase: string
+  /** The upgrade that waits for Manual approval. Both are absent when none waits. */
+  readonly waitingCsv?: string
+  readonly waitingVersion?: string
 }
 
 export interface PhaseTiming {
