@@ -71,6 +71,24 @@ describe('the pull secret', () => {
     expect(azure.requests).toEqual([])
   })
 
+  test('that loses a registry is not rolled out before the nodes have lost it, whichever run began that', async () => {
+    const { auths } = await pullSecretOn(cluster)
+    const fewer = { 'pull-secret': JSON.stringify({ auths: { ...auths, 'quay.io': undefined } }) }
+    const restarts = cluster.pullSecrets.kubeletRestarts
+    cluster.pullSecrets.hold('merge')
+    const first = cluster.start({ inputs: fewer })
+    await Promise.race([first.waitForLog('has not merged it'), first.done])
+    cluster.pullSecrets.hold('template')
+    await cluster.until(async () => !(await pullSecretOn(cluster, 'kube-system/global-pull-secret')).auths['quay.io'])
+    const second = await run({ ...fewer, mode: 'verify', timeout: '5s' }).finally(cluster.pullSecrets.release)
+    const done = await first.done
+    expect(done).toSucceed()
+    expect(done.log).toMatch(/has not merged it.*has not started yet/s)
+    expect(cluster.pullSecrets.kubeletRestarts).toBe(restarts + 1)
+    expect(second).toFailWith('TIMEOUT')
+    expect(second.errors[0]).toContain('the rollout to the nodes has not started yet')
+  })
+
   test('from an input is not replaced from the vault when a run lacks that input', async () => {
     const without = await run()
     expect(without).toSucceed()

@@ -23,7 +23,7 @@ export class PullSecrets {
     this.#cluster = cluster
   }
 
-  /** Stops at `merge` or `rollout` until released. */
+  /** Stops at `merge`, at the DaemonSet's `template` or at its `rollout`, until released. */
   hold(stage) {
     this.#held = stage
     this.#cluster.loop.wake()
@@ -62,6 +62,7 @@ export class PullSecrets {
     }
     // The DaemonSet follows the Secret, and looks finished until then.
     const merged = cluster.peek('Secret', MERGED)
+    if (this.#held === 'template') return
     if (merged && !cluster.elapsed(`syncer ${merged.metadata.resourceVersion}`, cluster.delays.lag)) return
     await cluster.enforce(syncerFor(contentOf(merged) ?? cluster.originalPullSecret, Boolean(merged)))
   }

@@ -2,12 +2,14 @@ import { isDeepStrictEqual } from 'node:util'
 import { fieldsOf, isMapping } from '../../core/json.ts'
 import { ready, waiting, type Verdict } from '../../core/verdict.ts'
 import { KINDS, type DaemonSet, type Node, type Secret } from '../../kube/kinds.ts'
-import { secretData, secretValue, type Manifest, type Reader, type Ref } from '../../kube/objects.ts'
+import { secretData, secretValue, type KubeObject, type Manifest, type Reader, type Ref } from '../../kube/objects.ts'
 import { isNodeReady } from '../../kube/readiness.ts'
 
 export const DOCKER_CONFIG_KEY = '.dockerconfigjson'
 const SYNCER_NODE_LABEL = 'hypershift.openshift.io/nodepool-globalps-enabled'
 const HASH_LABEL = 'hypershift.openshift.io/globalps-config-hash'
+const FNV = { offset: 0x811c9dc5, prime: 0x01000193 }
+const NOT_STARTED = waiting('it is merged, and the rollout to the nodes has not started yet')
 
 const namespace = 'kube-system'
 export const PULL_SECRET: Ref = { ...KINDS.secret, namespace, name: 'additional-pull-secret' }
@@ -48,33 +50,60 @@ export function authsOf(secret: Secret | undefined): Record<string, unknown> {
   return isMapping(auths) ? auths : {}
 }
 
-/** The controller reports no status, so this compares what it made with what it made `before` this run. */
-export function mergeVerdict(now: MergeState, before: MergeState, nodes: readonly Node[]): Verdict {
-  const [wanted, original, merged] = [authsOf(now.additional), authsOf(now.original), authsOf(now.merged)]
-  // For a registry that both have, the original wins.
-  const isMerged = (registry: string): boolean =>
-    registry in original || isDeepStrictEqual(merged[registry], wanted[registry])
-  if (!now.merged || !Object.keys(wanted).every(isMerged)) {
-    return waiting('the control plane has not merged it into global-pull-secret yet')
-  }
+/** The controller reports no status, so this compares each thing that it makes with what that is made from. */
+export function mergeVerdict(state: MergeState, nodes: readonly Node[]): Verdict {
+  const { merged, syncer } = state
+  if (!merged || !isMerged(state)) return waiting('the control plane has not merged it into global-pull-secret yet')
+  return syncer && followsMerge(syncer, merged) ? syncerVerdict(syncer, nodes) : NOT_STARTED
+}
 
-  const { metadata, spec, status = {} } = now.syncer ?? {}
-  const hashOf = (syncer?: DaemonSet): string | undefined => syncer?.spec?.template?.metadata?.labels?.[HASH_LABEL]
-  // A first merge that adds no registry keeps the hash, and shows only in the volume.
-  const isOldTemplate =
-    before.merged !== undefined &&
-    !isDeepStrictEqual(merged, authsOf(before.merged)) &&
-    hashOf(now.syncer) === hashOf(before.syncer)
-  const mountsMerge = spec?.template?.spec?.volumes?.some(({ name }) => name === MERGED.name)
-  if (!mountsMerge || isOldTemplate || (status.observedGeneration ?? 0) < (metadata?.generation ?? 0)) {
-    return waiting('it is merged, and the rollout to the nodes has not started yet')
-  }
-
+/** Whether every node runs the DaemonSet's current template. */
+export function syncerVerdict({ metadata, status = {} }: DaemonSet, nodes: readonly Node[]): Verdict {
+  if ((status.observedGeneration ?? 0) < (metadata.generation ?? 0)) return NOT_STARTED
   // A node that is down gets the secret when it returns, and pulls nothing until then.
   const down = nodes.filter((node) => runsSyncer(node) && !isNodeReady(node)).length
   const desired = (status.desiredNumberScheduled ?? 0) - down
   const done = Math.min(status.updatedNumberScheduled ?? 0, status.numberAvailable ?? 0)
   return desired > 0 && done >= desired ? ready : waiting(`it is on ${done} of ${Math.max(desired, 0)} nodes`)
+}
+
+/** The template has this volume only while there is a merge. */
+export function mountsMerge({ spec }: DaemonSet): boolean {
+  return spec?.template?.spec?.volumes?.some(({ name }) => name === MERGED.name) ?? false
+}
+
+/** When anything but the object's status was last written, in whole seconds. */
+export function writtenAt({ metadata }: KubeObject): string | undefined {
+  const writes = metadata.managedFields?.filter(({ subresource }) => !subresource) ?? []
+  return writes
+    .flatMap(({ time }) => time ?? [])
+    .sort()
+    .at(-1)
+}
+
+/** Registries that only the merge still has count too. For a registry that both sources have, the original wins. */
+function isMerged(state: MergeState): boolean {
+  const [wanted, original, merged] = [authsOf(state.additional), authsOf(state.original), authsOf(state.merged)]
+  return Object.keys({ ...wanted, ...merged }).every(
+    (registry) => registry in original || isDeepStrictEqual(merged[registry], wanted[registry]),
+  )
+}
+
+/**
+ * The controller writes the Secret, and then a template with the Secret's hash. HyperShift does not promise how it
+ * hashes, so a template that is no older than the Secret counts too.
+ */
+function followsMerge(syncer: DaemonSet, merged: Secret): boolean {
+  const [templateAt, mergedAt] = [writtenAt(syncer), writtenAt(merged)]
+  const isLater = templateAt !== undefined && mergedAt !== undefined && templateAt >= mergedAt
+  return mountsMerge(syncer) && (isLater || syncer.spec?.template?.metadata?.labels?.[HASH_LABEL] === hashOf(merged))
+}
+
+/** HyperShift's hash: 32 bits of FNV-1a, over the bytes as Go prints them. */
+function hashOf({ data }: Secret): string {
+  const printed = `[${Buffer.from(data?.[DOCKER_CONFIG_KEY] ?? '', 'base64').join(' ')}]`
+  const hash = Buffer.from(printed).reduce((value, byte) => Math.imul(value ^ byte, FNV.prime), FNV.offset)
+  return (hash >>> 0).toString(16).padStart(8, '0')
 }
 
 export function pullSecretManifest(json: string, type = 'kubernetes.io/dockerconfigjson'): Manifest {

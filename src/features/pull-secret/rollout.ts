@@ -13,6 +13,7 @@ import {
   PULL_SECRET,
   readMergeState,
   runsSyncer,
+  writtenAt,
   type MergeState,
 } from './merge.ts'
 import { NO_RED_HAT_ENTRY, readPullSecret, RED_HAT_REGISTRY, unusable } from './validation.ts'
@@ -28,8 +29,8 @@ export async function awaitNodes(run: Run, found: MergeState, nodes: readonly No
   } else if (!nodes.some(runsSyncer)) {
     run.log.warning(`No node is labelled for the pull-secret syncer, so none gets ${object}.`)
   } else {
-    const isThere = !isNew && mergeVerdict(found, found, nodes).state === 'ready'
-    const { merged } = isThere ? found : await awaitRollout(run, found)
+    const isThere = !isNew && mergeVerdict(found, nodes).state === 'ready'
+    const { merged } = isThere ? found : await awaitRollout(run)
     await restartStuckCatalogs(run, isNew ? undefined : merged)
   }
 }
@@ -46,16 +47,16 @@ export async function awaitReplacement(run: Run, before: MergeState, nodes: read
     }
     return ready
   })
-  if (isUsable && hasMergeController(before) && nodes.some(runsSyncer)) await awaitRollout(run, before)
+  if (isUsable && hasMergeController(before) && nodes.some(runsSyncer)) await awaitRollout(run)
 }
 
 /** Waits until the control plane has merged the pull secret and the nodes have it. Returns the last state. */
-async function awaitRollout({ waits }: Run, before: MergeState): Promise<MergeState> {
-  let now = before
+async function awaitRollout({ waits }: Run): Promise<MergeState> {
+  let now: MergeState = {}
   await waits.until(object, async (read) => {
     const [state, nodes] = await Promise.all([readMergeState(read), read.list<Node>(KINDS.node)])
     now = state
-    const verdict = mergeVerdict(now, before, nodes)
+    const verdict = mergeVerdict(now, nodes)
     if (verdict.state === 'ready' || !now.syncer) return verdict
     return podTrouble(await read.list(podsOfWorkload(now.syncer))) ?? verdict
   })
@@ -65,10 +66,7 @@ async function awaitRollout({ waits }: Run, before: MergeState): Promise<MergeSt
 /** The kubelet backs off for up to five minutes, so a catalog that failed to pull without the secret starts anew. */
 async function restartStuckCatalogs({ kube, writer }: Run, merged: Secret | undefined): Promise<void> {
   // A pod that is younger than the merge is stuck for another reason.
-  const mergedAt = merged?.metadata.managedFields
-    ?.map(({ time = '' }) => time)
-    .sort()
-    .at(-1)
+  const mergedAt = merged && writtenAt(merged)
   const pods = await kube.list<Pod>({ ...KINDS.pod, namespace: GLOBAL_NAMESPACE })
   const stuck = pods.filter((pod) => {
     const { ownerReferences, deletionTimestamp, creationTimestamp = '' } = pod.metadata
