@@ -75,6 +75,15 @@ describe('a KubeVirt guest', () => {
     await management.patch('HostedCluster', hypershift.id, { spec: { pausedUntil: null } })
   })
 
+  test('whose configuration is invalid is named at once', async () => {
+    const invalid = condition('ValidConfiguration', false, 'InvalidConfiguration', 'the networks overlap')
+    await hypershift.report({ ...invalid, lastTransitionTime: '2020-01-01T00:00:00Z' })
+    const run = await hypershift.start().done
+    expect(run).toFailWith('HOSTED_CLUSTER_NOT_READY')
+    expect(run.errors[0]).toContain('its configuration is invalid (the networks overlap)')
+    expect(run.log).not.toContain('Waiting')
+  })
+
   test('is awaited, control plane and then workers, and bootstrapped with no write to the management cluster', async () => {
     await hypershift.addPool()
     await hypershift.report(condition('Available', false, 'WaitingForAvailable', 'Waiting for etcd'))

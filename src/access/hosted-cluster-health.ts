@@ -1,5 +1,6 @@
 import type { Problem } from '../core/problem.ts'
 import { failed, ready, suspect, waiting, type Verdict } from '../core/verdict.ts'
+import type { Clock } from '../kube/client.ts'
 import { conditionOf, describe, type Condition, type KubeObject, type Ref } from '../kube/objects.ts'
 
 // A control plane is Degraded for much of an ordinary start.
@@ -7,6 +8,17 @@ const DEGRADED_GRACE_MS = 15 * 60_000
 // The NodePool may be applied a moment after its cluster.
 const NO_WORKERS_GRACE_MS = 30_000
 const SHORT_PAUSE_MS = 10 * 60_000
+// A Secret that a spec names may be applied a moment after it, too.
+const INVALID_GRACE_MS = 30_000
+
+/** HyperShift builds nothing while one of these conditions is False. */
+const VALIDATIONS = new Map([
+  ['ValidConfiguration', 'its configuration is invalid'],
+  ['SupportedHostedCluster', 'the HyperShift operator does not support it'],
+  ['ValidReleaseImage', 'its release image is invalid'],
+  ['ValidPlatformImage', 'no machine image fits it'],
+  ['ValidTuningConfig', 'its tuning configuration is invalid'],
+])
 
 export interface HostedCluster extends KubeObject {
   spec?: { pausedUntil?: string }
@@ -24,7 +36,7 @@ export function hostedClusterVerdict(
   ref: Ref,
   cluster: HostedCluster | undefined,
   poolsInNamespace: readonly NodePool[],
-  now: number,
+  clock: Clock,
 ): Verdict {
   const problem = (cause: string, fix: string): Problem => notReady(describe(ref), cause, fix)
   if (!cluster) {
@@ -39,10 +51,10 @@ export function hostedClusterVerdict(
   const poolsWithWorkers = pools.filter(({ spec }) => Boolean(spec?.replicas) || spec?.autoScaling)
   if (isUp && poolsWithWorkers.some(({ status }) => status?.replicas)) return ready
 
-  const pause = isUp ? undefined : pauseVerdict(cluster, now)
-  if (pause) return pause
+  const barrier = isUp ? undefined : barrierVerdict(cluster, clock)
+  if (barrier) return barrier
   if (poolsWithWorkers.length === 0) return suspect(noWorkers(ref, pools[0]), NO_WORKERS_GRACE_MS)
-  if (isUp) return workersVerdict(poolsWithWorkers, now)
+  if (isUp) return workersVerdict(poolsWithWorkers, clock)
 
   const degraded = degradation(cluster)
   if (degraded)
@@ -50,15 +62,18 @@ export function hostedClusterVerdict(
   return waiting(available?.status === 'True' ? 'it has no kubeconfig yet' : `it is not Available${detail(available)}`)
 }
 
-/** Returns the warnings for a cluster that is ready, but paused or Degraded. */
-export function hostedClusterWarnings(cluster: HostedCluster, now: number): string[] {
-  const pause = pausedFor(cluster, now) > 0 ? 'it is paused, so HyperShift does not repair or change it' : undefined
-  return [pause, degradation(cluster)].flatMap((warning) => (warning ? `${describe(cluster)}: ${warning}` : []))
+/** Returns the warnings for a cluster that is ready, but paused, invalid or Degraded. */
+export function hostedClusterWarnings(cluster: HostedCluster, clock: Clock): string[] {
+  const pause = pausedFor(cluster, clock) > 0 ? 'it is paused, so HyperShift does not repair or change it' : undefined
+  const invalid = failedValidation(cluster)?.cause.concat(', so HyperShift does not repair or change it')
+  return [pause, invalid, degradation(cluster)].flatMap((warning) =>
+    warning ? `${describe(cluster)}: ${warning}` : [],
+  )
 }
 
-function workersVerdict(pools: readonly NodePool[], now: number): Verdict {
-  const pauses = pools.map((pool) => pauseVerdict(pool, now))
-  if (pauses[0] && pauses.every(Boolean)) return pauses[0]
+function workersVerdict(pools: readonly NodePool[], clock: Clock): Verdict {
+  const barriers = pools.map((pool) => barrierVerdict(pool, clock))
+  if (barriers[0] && barriers.every(Boolean)) return barriers[0]
   const states = pools.map((pool) => {
     const conditions = ['AllMachinesReady', 'AllNodesHealthy', 'Ready'].map((type) =>
       conditionOf(pool.status?.conditions, type),
@@ -68,8 +83,30 @@ function workersVerdict(pools: readonly NodePool[], now: number): Verdict {
   return waiting(states.join('; '))
 }
 
-function pauseVerdict(object: HostedCluster | NodePool, now: number): Verdict | undefined {
-  const remainingMs = pausedFor(object, now)
+/** What keeps HyperShift from building the object, if anything does. */
+function barrierVerdict(object: HostedCluster | NodePool, clock: Clock): Verdict | undefined {
+  const invalid = failedValidation(object)
+  if (!invalid) return pauseVerdict(object, clock)
+  const fix = `Correct what the message names, then run again. For details: oc describe ${ocArguments(object)}`
+  const problem = notReady(describe(object), invalid.cause, fix)
+  return clock.ageOf(invalid.since) >= INVALID_GRACE_MS ? failed(problem) : suspect(problem, INVALID_GRACE_MS)
+}
+
+/** A condition about an earlier spec does not count, since the user may just have corrected that. */
+function failedValidation({
+  metadata,
+  status,
+}: HostedCluster | NodePool): { cause: string; since?: string } | undefined {
+  const condition = status?.conditions?.find(
+    ({ type = '', status, observedGeneration = Infinity }) =>
+      VALIDATIONS.has(type) && status === 'False' && observedGeneration >= (metadata.generation ?? 0),
+  )
+  if (!condition?.type) return undefined
+  return { cause: `${VALIDATIONS.get(condition.type)}${detail(condition)}`, since: condition.lastTransitionTime }
+}
+
+function pauseVerdict(object: HostedCluster | NodePool, clock: Clock): Verdict | undefined {
+  const remainingMs = pausedFor(object, clock)
   if (remainingMs <= 0) return undefined
   const cause = `it is paused (pausedUntil: ${object.spec?.pausedUntil ?? ''})`
   if (remainingMs < SHORT_PAUSE_MS) return waiting(`${describe(object)}: ${cause}`)
@@ -77,9 +114,9 @@ function pauseVerdict(object: HostedCluster | NodePool, now: number): Verdict | 
   return failed(notReady(describe(object), `${cause}, so it cannot become ready`, fix))
 }
 
-function pausedFor({ spec }: HostedCluster | NodePool, now: number): number {
+function pausedFor({ spec }: HostedCluster | NodePool, clock: Clock): number {
   const until = spec?.pausedUntil ?? ''
-  return until.toLowerCase() === 'true' ? Infinity : Date.parse(until) - now || 0
+  return until.toLowerCase() === 'true' ? Infinity : -clock.ageOf(until) || 0
 }
 
 function degradation({ status }: HostedCluster): string | undefined {

@@ -21,14 +21,15 @@ export async function guestKubeconfigs(
   context: RunContext,
 ): Promise<string[]> {
   const ref = { ...KINDS.hostedCluster, namespace, name }
+  const kube = new KubeClient(management, context)
   let kubeconfigs: string[] = []
 
-  await new Waits(new KubeClient(management, context), context).until(describe(ref), async (read) => {
+  await new Waits(kube, context).until(describe(ref), async (read) => {
     const [cluster, pools] = await Promise.all([
       read.get<HostedCluster>(ref),
       read.list<NodePool>({ ...KINDS.nodePool, namespace }),
     ])
-    const verdict = hostedClusterVerdict(ref, cluster, pools, Date.now())
+    const verdict = hostedClusterVerdict(ref, cluster, pools, kube)
     if (!cluster || verdict.state !== 'ready') return verdict
 
     const names = [cluster.status?.kubeconfig, cluster.status?.customKubeconfig].flatMap((secret) => secret?.name ?? [])
@@ -39,7 +40,7 @@ export async function guestKubeconfigs(
       const fix = 'Check the HyperShift operator, which writes that Secret: oc logs deployment/operator -n hypershift'
       return suspect({ code: 'HOSTED_CLUSTER_NOT_READY', object: describe(ref), cause, fix }, SECRET_GRACE_MS)
     }
-    for (const warning of hostedClusterWarnings(cluster, Date.now())) context.log.warning(warning)
+    for (const warning of hostedClusterWarnings(cluster, kube)) context.log.warning(warning)
     return verdict
   })
   return kubeconfigs

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals'
 import { hostedClusterWarnings, hostedClusterVerdict } from '../../../src/access/hosted-cluster-health.ts'
 
 const NOW = Date.parse('2030-01-01T00:00:00Z')
+const clock = { ageOf: (time) => (time ? NOW - Date.parse(time) : Infinity) }
 const ref = {
   apiVersion: 'hypershift.openshift.io/v1beta1',
   kind: 'HostedCluster',
@@ -11,10 +12,17 @@ const ref = {
 const AVAILABLE = { type: 'Available', status: 'True' }
 const STARTING = { type: 'Available', status: 'False', message: 'Waiting for etcd' }
 const DEGRADED = { type: 'Degraded', status: 'True', message: 'router has 1 unavailable replica' }
+const invalid = (type, more = {}) => ({
+  type,
+  status: 'False',
+  message: 'why',
+  lastTransitionTime: '2029-12-31T23:59:00Z',
+  ...more,
+})
 
 const cluster = (conditions, spec = {}, status = { kubeconfig: { name: 'guest-admin-kubeconfig' } }) => ({
   kind: 'HostedCluster',
-  metadata: { namespace: 'clusters', name: 'guest' },
+  metadata: { namespace: 'clusters', name: 'guest', generation: 2 },
   spec,
   status: { conditions, ...status },
 })
@@ -45,17 +53,44 @@ test.each([
   ['failed', 'oc patch hostedcluster guest -n clusters', cluster([STARTING], { pausedUntil: 'True' }), [READY_POOL]],
   ['failed', 'it is paused', cluster([], { pausedUntil: '2030-01-02T00:00:00Z' }), [READY_POOL]],
   ['failed', 'oc patch nodepool workers', cluster([AVAILABLE]), [pool({ pausedUntil: 'true' })]],
+  ['failed', 'its configuration is invalid (why)', cluster([STARTING, invalid('ValidConfiguration')]), []],
+  ['failed', 'does not support it (why)', cluster([invalid('SupportedHostedCluster')]), [READY_POOL]],
+  ['failed', 'release image is invalid (why)', cluster([invalid('ValidReleaseImage')]), [READY_POOL]],
+  [
+    'failed',
+    'describe nodepool workers',
+    cluster([AVAILABLE]),
+    [pool({}, { conditions: [invalid('ValidPlatformImage')] })],
+  ],
+  [
+    'waiting',
+    'has no ready node',
+    cluster([AVAILABLE]),
+    [pool({}, { conditions: [invalid('ValidReleaseImage')] }), pool({})],
+  ],
+  [
+    'suspect',
+    'is invalid',
+    cluster([invalid('ValidConfiguration', { lastTransitionTime: '2029-12-31T23:59:50Z' })]),
+    [],
+  ],
+  ['waiting', 'not Available', cluster([invalid('ValidConfiguration', { observedGeneration: 1 })]), [READY_POOL]],
+  ['waiting', 'not Available', cluster([invalid('ValidConfiguration', { status: 'Unknown' })]), [READY_POOL]],
+  ['ready', '', cluster([AVAILABLE, invalid('ValidReleaseImage')]), [READY_POOL]],
   ['failed', 'being deleted', { ...cluster([AVAILABLE]), metadata: { deletionTimestamp: 'now' } }, [READY_POOL]],
   ['failed', 'does not exist', undefined, []],
 ])('%s: %s', (state, text, hostedCluster, pools) => {
-  const verdict = hostedClusterVerdict(ref, hostedCluster, pools, NOW)
+  const verdict = hostedClusterVerdict(ref, hostedCluster, pools, clock)
   expect(verdict.state).toBe(state)
   expect(JSON.stringify(verdict)).toContain(text)
 })
 
-test('a cluster that works while paused or Degraded is worth a warning', () => {
-  expect(hostedClusterWarnings(cluster([AVAILABLE]), NOW)).toEqual([])
-  expect(hostedClusterWarnings(cluster([AVAILABLE, DEGRADED], { pausedUntil: 'true' }), NOW)).toEqual([
+test('a cluster that works while paused, invalid or Degraded is worth a warning', () => {
+  expect(hostedClusterWarnings(cluster([AVAILABLE, invalid('ValidReleaseImage')]), clock)).toEqual([
+    expect.stringContaining('its release image is invalid (why)'),
+  ])
+  expect(hostedClusterWarnings(cluster([AVAILABLE]), clock)).toEqual([])
+  expect(hostedClusterWarnings(cluster([AVAILABLE, DEGRADED], { pausedUntil: 'true' }), clock)).toEqual([
     expect.stringContaining('it is paused'),
     expect.stringContaining('it is Degraded (router'),
   ])
