@@ -54,6 +54,17 @@ describe('a workflow with no stored secret', () => {
     expect(azure.count('github')).toBe(0)
   })
 
+  test.each(['plan', 'verify'])(
+    'in %s, does not outwait an update, and is told how to do without Azure',
+    async (mode) => {
+      azure.arm.states = ['Updating']
+      const refused = await run({ inputs: { mode, timeout: '6s' } }).finally(() => (azure.arm.states = ['Succeeded']))
+      expect(refused).toFailWith('AZURE_CLUSTER_UNAVAILABLE')
+      expect(refused.errors).toEqual([expect.stringMatching(/it is Updating.*pass a kubeconfig/s)])
+      expect(azure.count('credential')).toBe(0)
+    },
+  )
+
   test('bootstraps a cluster that is still provisioning, while its trust and its role propagate', async () => {
     azure.arm.states = ['Provisioning', 'Succeeded']
     azure.refuse('entra', entraError(70021, 'No matching federated identity record found.'), 1)

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
+import type { AroCluster } from '../azure/aro-cluster.ts'
 import type { Azure } from '../azure/azure.ts'
 import { Failure, type Problem } from '../core/problem.ts'
 import type { Log } from '../core/run-context.ts'
@@ -14,16 +15,20 @@ const NEW_CREDENTIAL_MS = 60_000
 
 class WrongServer extends Failure {}
 
-/** Finds a credential for the cluster, and proves that the API answers and accepts it. */
-export async function connect(options: ConnectOptions, azure: Azure, guestWaitMs: number): Promise<Access> {
+/**
+ * Finds a credential for the cluster, and proves that the API answers and accepts it.
+ * `longestWaitMs` is how long Azure or HyperShift may take to finish their work on the cluster.
+ */
+export async function connect(options: ConnectOptions, azure: Azure, longestWaitMs: number): Promise<Access> {
   const { settings, deadline, log } = options
   const { hostedCluster } = settings.access
-  if (!hostedCluster) return findAccess(options, azure)
+  if (!hostedCluster) return findAccess(options, azure, longestWaitMs)
 
   // The cluster facts describe the guest cluster, so the connection to the management cluster must not use them.
-  const management = await findAccess({ ...options, settings: { ...settings, cluster: { publishable: {} } } }, azure)
+  const withoutFacts = { ...options, settings: { ...settings, cluster: { publishable: {} } } }
+  const management = await findAccess(withoutFacts, azure, longestWaitMs)
   const source = `the kubeconfig of HostedCluster ${hostedCluster.namespace}/${hostedCluster.name}`
-  const guestWait = { deadline: deadline.within(guestWaitMs), log }
+  const guestWait = { deadline: deadline.within(longestWaitMs), log }
   const kubeconfigs = await guestKubeconfigs(management.connection, hostedCluster, guestWait)
   const { apiUrl } = settings.cluster
   const offered = kubeconfigs.map((text) => select(source, { text }, undefined, log))
@@ -33,7 +38,7 @@ export async function connect(options: ConnectOptions, azure: Azure, guestWaitMs
 }
 
 /** Tries the sources of a kubeconfig in order: the inputs, KUBECONFIG, Azure, and ~/.kube/config. */
-async function findAccess(options: ConnectOptions, azure: Azure): Promise<Access> {
+async function findAccess(options: ConnectOptions, azure: Azure, longestWaitMs: number): Promise<Access> {
   const { settings, log } = options
   const { kubeconfig, context, environmentKubeconfigs, homeKubeconfig } = settings.access
   const { id, apiUrl } = settings.cluster
@@ -64,16 +69,17 @@ async function findAccess(options: ConnectOptions, azure: Azure): Promise<Access
 
   const access =
     (await tryKubeconfig('the kubeconfig in KUBECONFIG', environmentKubeconfigs)) ??
-    (id && (await azure.hasIdentity()) ? await accessFromAzure(options, azure, id) : undefined) ??
+    (id && (await azure.hasIdentity())
+      ? await accessFromAzure(options, azure.cluster(id, longestWaitMs))
+      : undefined) ??
     (await tryKubeconfig('the kubeconfig ~/.kube/config', [homeKubeconfig]))
   if (!access) throw new Failure(...skipped, noKubeconfig(options.settings))
   return access
 }
 
-async function accessFromAzure(options: ConnectOptions, azure: Azure, resourceId: string): Promise<Access> {
+async function accessFromAzure(options: ConnectOptions, cluster: AroCluster): Promise<Access> {
   const { settings, log } = options
   const source = 'the kubeconfig that Azure issued'
-  const cluster = azure.cluster(resourceId)
   const { url, visibility } = await cluster.provisioned()
   // An admin credential takes minutes and cannot be withdrawn, so first check that the API server can be reached.
   if (url) {

@@ -14,6 +14,9 @@ const HCP_PREVIEW_VERSION = '2026-09-01-preview'
 const CLASSIC_VERSION = '2025-07-25'
 const VERSION_UNKNOWN = ['InvalidApiVersionParameter', 'InvalidResourceType', 'NoRegisteredProviderFound']
 const ISSUANCE_MS = 15 * 60_000
+const UPDATING = ['Updating', 'AdminUpdating']
+const AFTER_UPDATE =
+  'Azure issues no credential meanwhile, though the API server usually answers. Run again when that has ended, or pass a kubeconfig.'
 
 export interface ClusterApi {
   readonly url?: string
@@ -37,15 +40,18 @@ export class AroCluster {
   readonly #isClassic: boolean
   readonly #arm: ResourceManager
   readonly #context: RunContext
+  readonly #patienceMs: number | undefined
   #version: string
   #certificateRequest: Promise<CertificateRequest> | undefined
 
-  constructor(resourceId: string, arm: ResourceManager, context: RunContext) {
+  /** `longestWaitMs` is how long Azure may be busy with the cluster. Without a limit, that is until the deadline. */
+  constructor(resourceId: string, arm: ResourceManager, context: RunContext, longestWaitMs = Infinity) {
     this.object = `Azure cluster ${resourceId.slice(resourceId.lastIndexOf('/') + 1)}`
     this.#id = resourceId
     this.#isClassic = /\/openShiftClusters\/[^/]+$/i.test(resourceId)
     this.#arm = arm
     this.#context = context
+    this.#patienceMs = longestWaitMs < Infinity ? longestWaitMs : undefined
     this.#version = this.#isClassic ? CLASSIC_VERSION : HCP_VERSION
   }
 
@@ -56,10 +62,16 @@ export class AroCluster {
 
     return retry(this.#context, async () => {
       const { provisioningState: state = 'in no known state', api, apiserverProfile } = await this.#read()
-      if (state === 'Succeeded') return api ?? apiserverProfile ?? {}
-      const fix = `Repair or recreate it, then run again. For details: az resource show --ids ${this.#id}`
-      const problem = this.#problem('AZURE_CLUSTER_UNAVAILABLE', `it is ${state}`, fix)
-      throw ['Failed', 'Canceled', 'Deleting'].includes(state) ? new Failure(problem) : new RetryableError(problem)
+      // Azure gives out a classic cluster's credential during an update, so a run with a limit does not wait for its end.
+      const isUsable = this.#isClassic && this.#patienceMs !== undefined && UPDATING.includes(state)
+      if (state === 'Succeeded' || isUsable) return api ?? apiserverProfile ?? {}
+      const code = 'AZURE_CLUSTER_UNAVAILABLE'
+      if (['Failed', 'Canceled', 'Deleting'].includes(state)) {
+        const fix = `Repair or recreate it, then run again. For details: az resource show --ids ${this.#id}`
+        throw new Failure(this.#problem(code, `it is ${state}`, fix))
+      }
+      const fix = UPDATING.includes(state) ? AFTER_UPDATE : 'Run again when Azure has finished creating it.'
+      throw new RetryableError(this.#problem(code, `it is ${state}`, fix), this.#patienceMs)
     })
   }
 
@@ -131,7 +143,7 @@ export class AroCluster {
 
     const cause = `Azure answered ${reply.status}: ${refusalOf(reply.bodyAsText).message}`
     // A 409 started nothing, so it is safe to retry: the cluster is updating, or its credentials are being revoked.
-    if (reply.status === 409) throw new RetryableError(this.#problem(code, cause, 'Run again when that has ended.'))
+    if (reply.status === 409) throw new RetryableError(this.#problem(code, cause, AFTER_UPDATE), this.#patienceMs)
     throw this.#notIssued(cause)
   }
 

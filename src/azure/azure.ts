@@ -16,7 +16,7 @@ export interface Azure {
   readSecretOnce(vaultUri: string, name: string): Promise<string>
   /** True when a client ID is known, or an earlier step signed the Azure CLI in. */
   hasIdentity(): Promise<boolean>
-  cluster(resourceId: string): AroCluster
+  cluster(resourceId: string, longestWaitMs?: number): AroCluster
   /** Why Entra refuses the secret of this client, if it does. It needs no identity, and asks once for each secret. */
   refusalOfSecret(client: ConfidentialClient): Promise<string | undefined>
 }
@@ -30,7 +30,7 @@ export function createAzure(settings: AzureSettings & { tenantId?: string }, con
     readSecret: (vaultUri, name) => retry(context, () => readSecret({ vaultUri, name }, identity, context.deadline)),
     readSecretOnce: (vaultUri, name) => readSecret({ vaultUri, name }, identity, context.deadline, ONE_READ_MS),
     hasIdentity: async () => settings.clientId !== undefined || arm.canSignIn(),
-    cluster: (resourceId) => new AroCluster(resourceId, arm, context),
+    cluster: (resourceId, longestWaitMs) => new AroCluster(resourceId, arm, context, longestWaitMs),
     refusalOfSecret(client) {
       const refusal = refusals.get(client.clientSecret) ?? refusalOfSecret(client, context)
       refusals.set(client.clientSecret, refusal)

@@ -12,7 +12,7 @@ export interface ModePolicy {
   readonly badHealth: 'fails' | 'warns' | 'is not checked'
   /** How long the run waits. A change that is only listed has no effect to wait for, so it ends the waiting. */
   readonly waits: 'until the deadline' | 'until the first change' | 'not at all'
-  /** How long a run that writes nothing gives what is still in progress. */
+  /** How long a run that writes nothing gives what is still in progress, in Azure and on the cluster. */
   readonly longestWaitMs: number
   /** The HTTP statuses with which the API server may refuse a dry run. The change is then worked out here. */
   readonly toleratedInDryRun: readonly number[]

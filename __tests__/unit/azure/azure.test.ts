@@ -202,6 +202,18 @@ describe('an ARO HCP cluster', () => {
     )
   })
 
+  test('an update is waited out by a run without a limit', async () => {
+    cloud.arm.states = ['Updating', 'Updating', 'Succeeded']
+    expect((await aro.provisioned()).url).toBe('https://api.sandbox.test')
+    expect(cloud.count('cluster')).toBe(3)
+  })
+
+  test('a conflict that outlasts the limit of a run is named', async () => {
+    cloud.refuse('credential', azureError(409, 'Conflict', 'The cluster is Updating.'))
+    const problem = await problemOf(() => signIn().cluster(cluster.facts.cluster_id, 60_000).adminCredential())
+    expect(textOf(problem)).toMatch(/^AZURE_CREDENTIAL_FAILED: .*is Updating.*pass a kubeconfig/s)
+  })
+
   test('in a region without the stable API version, the preview serves', async () => {
     cloud.arm.apiVersions = ['2026-09-01-preview']
     await aro.provisioned()
@@ -215,4 +227,13 @@ test('a classic ARO cluster lists its kubeconfig', async () => {
   const aro = signIn().cluster(cluster.facts.cluster_id)
   expect((await aro.provisioned()).url).toBe('https://api.sandbox.test')
   expect(await aro.adminCredential()).toEqual({ kubeconfig: expect.stringContaining('classic-token') })
+})
+
+test('a classic ARO cluster that is updating holds up only a run without a limit', async () => {
+  cluster.facts = factsOf({ ...cluster.options, platform: 'classic' }, 'https://api.sandbox.test')
+  cloud.arm.states = ['Updating', 'AdminUpdating', 'Updating', 'Succeeded']
+  await signIn().cluster(cluster.facts.cluster_id, 60_000).provisioned()
+  expect(cloud.count('cluster')).toBe(1)
+  await signIn().cluster(cluster.facts.cluster_id).provisioned()
+  expect(cloud.count('cluster')).toBe(4)
 })
