@@ -42,6 +42,7 @@ export const KINDS = {
   lease: namespaced('coordination.k8s.io/v1', 'Lease'),
   job: namespaced('batch/v1', 'Job'),
   accessReview: clusterWide('authorization.k8s.io/v1', 'SelfSubjectAccessReview'),
+  rulesReview: clusterWide('authorization.k8s.io/v1', 'SelfSubjectRulesReview'),
   clusterRole: clusterWide('rbac.authorization.k8s.io/v1', 'ClusterRole'),
   clusterRoleBinding: clusterWide('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding'),
   role: namespaced('rbac.authorization.k8s.io/v1', 'Role'),

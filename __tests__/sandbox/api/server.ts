@@ -21,6 +21,8 @@ const AUDIT_POLICY = {
   omitStages: ['RequestReceived'],
   rules: [
     { level: 'None', users: ['sandbox', 'system:apiserver', CONTROLLER_MANAGER] },
+    // The action may run as this account. All others are controllers.
+    { level: 'Metadata', users: ['system:serviceaccount:default:nightly'] },
     { level: 'None', userGroups: ['system:serviceaccounts'] },
     { level: 'Metadata' },
   ],
