@@ -31,7 +31,7 @@ describe('a cluster with everything wrong', () => {
     const run = await cluster.run({ inputs: { kubeconfig: cluster.kubeconfig({ token }), mode: 'verify' } })
     expect(codesOf(run)).toEqual(['RIGHTS_MISSING'])
     expect(run.errors[0]).toContain('get applications.argoproj.io in openshift-gitops')
-    expect(run.errors[0]).not.toMatch(/nodes|create|patch/)
+    expect(run.errors[0]).not.toMatch(/nodes|create|patch| secrets/)
   })
 })
 

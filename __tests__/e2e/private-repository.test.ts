@@ -4,6 +4,7 @@ import { smallestFiles } from '../sandbox/git/example.ts'
 import { makeCertificates, startGitHost } from '../sandbox/git/https-server.ts'
 import { startSshd } from '../sandbox/git/sshd.ts'
 import { useCluster } from '../sandbox/jest.ts'
+import { nightlyInputs } from '../sandbox/verify-role.ts'
 
 const CERTIFICATES = 'openshift-gitops/argocd-tls-certs-cm'
 const KNOWN_HOSTS = 'openshift-gitops/argocd-ssh-known-hosts-cm'
@@ -14,9 +15,9 @@ describe('a private repository', () => {
   const files = smallestFiles()
   let repo, host, sshd
 
-  const run = (inputs = {}) =>
+  const run = (inputs = {}, moreFiles = {}) =>
     cluster.run({
-      files,
+      files: { ...files, ...moreFiles },
       tools: ['kustomize'],
       secrets: [host.token, btoa(host.token)],
       inputs: {
@@ -97,6 +98,19 @@ describe('a private repository', () => {
     expect(done.warnings.join()).toContain(host.url)
     expect(done.result.sync.confirmed).toBe(false)
     expect(done.writes).toEqual([])
+  })
+
+  test('a nightly check that has no token and reads no Secret calls the commit unconfirmed', async () => {
+    const kustomization = 'overlays/public/kustomization.yaml'
+    const withSecret = {
+      [kustomization]: `${files[kustomization]}  - secret.yaml\n`,
+      'overlays/public/secret.yaml': 'apiVersion: v1\nkind: Secret\nmetadata: {name: theirs, namespace: default}\n',
+    }
+    const done = await run({ ...(await nightlyInputs(cluster)), 'gitops-repo-token': '' }, withSecret)
+    expect(done).toSucceed()
+    expect(done.result.sync.confirmed).toBe(false)
+    expect(done.notices).toContainEqual(expect.stringContaining("the overlay's Secrets"))
+    expect(done.requests.filter(({ resource }) => resource === 'secrets')).toEqual([])
   })
 
   test('a GitHub App replaces the token', async () => {

@@ -30,11 +30,19 @@ function useSignIn(options = {}) {
   const cluster = useCluster(options)
   const azure = useAzure(cluster)
   const dataOf = (id) => cluster.peek('ConfigMap', id)?.data ?? {}
+  const run = (inputs = {}) => cluster.run({ inputs, env: azure.env })
+  /** The server takes a moment to notice a changed ConfigMap or Secret. */
+  async function expectAccess(person, expected) {
+    const matches = async () => JSON.stringify(await cluster.signIn(person)) === JSON.stringify(expected)
+    await cluster.until(matches, 3_000).catch(() => undefined)
+    expect(await cluster.signIn(person)).toEqual(expected)
+  }
   return {
     cluster,
     azure,
     dataOf,
-    run: (inputs = {}) => cluster.run({ inputs, env: azure.env }),
+    run,
+    expectAccess,
     edit: (spec) => cluster.patch('ArgoCD', ARGOCD, { spec }),
     spec: async () => (await cluster.get('ArgoCD', ARGOCD)).spec,
     serverPods: () =>
@@ -42,11 +50,17 @@ function useSignIn(options = {}) {
         .peekAll('Pod', 'openshift-gitops')
         .filter(({ metadata }) => metadata.labels['app.kubernetes.io/name'] === 'openshift-gitops-server')
         .map((pod) => [pod.metadata.name, isTrue(pod, 'Ready'), pod.status.containerStatuses?.[0].restartCount]),
-    /** The server takes a moment to notice a changed ConfigMap or Secret. */
-    async expectAccess(person, expected) {
-      const matches = async () => JSON.stringify(await cluster.signIn(person)) === JSON.stringify(expected)
-      await cluster.until(matches, 3_000).catch(() => undefined)
-      expect(await cluster.signIn(person)).toEqual(expected)
+    /** Sign-in is broken, verify names that as this drift, and apply mends it. Returns the apply. */
+    async expectMended(drift) {
+      await expectAccess(ADA, REFUSED)
+      const drifted = await run({ mode: 'verify' })
+      expect(drifted).toFailWith('DRIFT')
+      expect(drifted.errors).toEqual([expect.stringContaining(drift)])
+      expect(drifted.outputs['sso-status']).toBe('skipped')
+      const mended = await run()
+      expect(mended.outputs['sso-status']).toBe('configured')
+      await expectAccess(ADA, ADMIN)
+      return mended
     },
     async runPrintedCommand(message) {
       const [, words, patch] = /oc (patch .*) -p '(.*)'/.exec(message)
@@ -181,7 +195,7 @@ describe('the admins', () => {
 })
 
 describe('a sign-in that worked', () => {
-  const { cluster, azure, run, edit, spec, dataOf, serverPods, expectAccess } = useSignIn()
+  const { cluster, azure, run, edit, spec, dataOf, serverPods, expectAccess, expectMended } = useSignIn()
   let oidcConfig
 
   /** The run succeeds without saying `configured`, and under `sso: required` it fails before any write. */
@@ -214,13 +228,22 @@ describe('a sign-in that worked', () => {
   test('follows a rotated secret without a restart', async () => {
     const pods = serverPods()
     await cluster.setExternalAuth('ready', randomSecret())
-    await expectAccess(ADA, REFUSED)
-    const rotated = await run()
-    expect(rotated.outputs['sso-status']).toBe('configured')
+    const rotated = await expectMended("the console's secret was rotated")
     expect(rotated.writes).toEqual([`patch secrets ${SECRET}`])
-    await expectAccess(ADA, ADMIN)
     expect((await run()).writes).toEqual([])
     expect(serverPods()).toEqual(pods)
+  })
+
+  test('is still configured to verify while Entra accepts the secret from before a rotation', async () => {
+    cluster.entraApp.otherSecret = cluster.consoleSecret
+    await cluster.setExternalAuth('ready', randomSecret())
+    await expectAccess(ADA, ADMIN)
+    const drifted = await run({ mode: 'verify' }).finally(() => (cluster.entraApp.otherSecret = undefined))
+    expect(drifted).toFailWith('DRIFT')
+    expect(drifted.outputs['sso-status']).toBe('configured')
+
+    azure.refuse('client secret', 'reset')
+    expect((await run({ mode: 'verify' })).outputs).not.toHaveProperty('sso-status')
   })
 
   test('is not given a secret that Entra refuses', async () => {
@@ -249,12 +272,7 @@ describe('a sign-in that worked', () => {
   ])('is mended without a restart after its scopes are %s', async (_, requestedScopes) => {
     const pods = serverPods()
     await edit({ oidcConfig: stringify({ ...parse(oidcConfig), requestedScopes }) })
-    await expectAccess(ADA, REFUSED)
-    const drifted = await run({ mode: 'verify' })
-    expect(drifted).toFailWith('DRIFT')
-    expect(drifted.outputs['sso-status']).not.toBe('configured')
-    expect((await run()).outputs['sso-status']).toBe('configured')
-    await expectAccess(ADA, ADMIN)
+    await expectMended('the sign-in settings have the wrong requestedScopes')
     expect(serverPods()).toEqual(pods)
   })
 
@@ -302,7 +320,7 @@ describe('a server that started with Dex', () => {
   })
 
   describe('and then got settings by hand', () => {
-    const { cluster, run, edit, dataOf, expectAccess } = useSignIn({ delays: { lag: 150 } })
+    const { cluster, run, edit, dataOf, expectMended } = useSignIn({ delays: { lag: 150 } })
 
     test('has a URL after a first run that neither waits nor sets up sign-in', async () => {
       const first = await run({ sso: 'off', wait: 'false' })
@@ -317,13 +335,7 @@ describe('a server that started with Dex', () => {
       await edit({ sso: null, ...settingsFor(cluster) })
       await cluster.until(() => !dataOf(SETTINGS)['dex.config'])
       await sleep(200 * TIME_SCALE)
-      await expectAccess(ADA, REFUSED)
-
-      const drifted = await run({ mode: 'verify' })
-      expect(drifted).toFailWith('DRIFT')
-      expect(drifted.outputs['sso-status']).not.toBe('configured')
-      expect((await run()).outputs['sso-status']).toBe('configured')
-      await expectAccess(ADA, ADMIN)
+      await expectMended('the server has not been restarted since its sign-in settings changed')
       expect((await run()).writes).toEqual([])
     })
   })

@@ -3,7 +3,7 @@ import type { RunContext } from '../core/run-context.ts'
 import type { AzureSettings } from '../core/settings.ts'
 import { ResourceManager } from './arm.ts'
 import { AroCluster } from './aro-cluster.ts'
-import { refusalOfSecret, type ConfidentialClient } from './client-secret.ts'
+import { checkSecret, type ConfidentialClient, type SecretCheck } from './client-secret.ts'
 import { Identity } from './identity.ts'
 import { readSecret } from './key-vault.ts'
 
@@ -17,24 +17,24 @@ export interface Azure {
   /** True when a client ID is known, or an earlier step signed the Azure CLI in. */
   hasIdentity(): Promise<boolean>
   cluster(resourceId: string, longestWaitMs?: number): AroCluster
-  /** Why Entra refuses the secret of this client, if it does. It needs no identity, and asks once for each secret. */
-  refusalOfSecret(client: ConfidentialClient): Promise<string | undefined>
+  /** Whether Entra takes the secret of this client. It needs no identity, and asks once for each secret. */
+  checkSecret(client: ConfidentialClient): Promise<SecretCheck>
 }
 
 /** Creates the Azure client. The SDKs are loaded, and sign in, only when it is first used. */
 export function createAzure(settings: AzureSettings & { tenantId?: string }, context: RunContext): Azure {
   const identity = new Identity(settings, context)
   const arm = new ResourceManager(identity, context)
-  const refusals = new Map<string, Promise<string | undefined>>()
+  const checks = new Map<string, Promise<SecretCheck>>()
   return {
     readSecret: (vaultUri, name) => retry(context, () => readSecret({ vaultUri, name }, identity, context.deadline)),
     readSecretOnce: (vaultUri, name) => readSecret({ vaultUri, name }, identity, context.deadline, ONE_READ_MS),
     hasIdentity: async () => settings.clientId !== undefined || arm.canSignIn(),
     cluster: (resourceId, longestWaitMs) => new AroCluster(resourceId, arm, context, longestWaitMs),
-    refusalOfSecret(client) {
-      const refusal = refusals.get(client.clientSecret) ?? refusalOfSecret(client, context)
-      refusals.set(client.clientSecret, refusal)
-      return refusal
+    checkSecret(client) {
+      const check = checks.get(client.clientSecret) ?? checkSecret(client, context)
+      checks.set(client.clientSecret, check)
+      return check
     },
   }
 }

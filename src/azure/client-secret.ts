@@ -21,18 +21,22 @@ export interface ConfidentialClient {
   readonly clientSecret: string
 }
 
+/** Without an answer from Entra, a secret is neither accepted nor refused. */
+export interface SecretCheck {
+  readonly isAccepted: boolean
+  /** Why Entra refuses the secret. */
+  readonly refusal?: string
+}
+
 export function isEntraIssuer(issuer: string): boolean {
   return ENTRA_ISSUER.test(issuer)
 }
 
 /**
- * Asks Entra for a token with the client's secret, and returns why Entra refuses that secret, if it does.
- * A runner need not be able to reach Entra, so there is one short attempt, and no answer counts as no refusal.
+ * Asks Entra for a token with the client's secret.
+ * A runner need not be able to reach Entra, so there is one short attempt.
  */
-export async function refusalOfSecret(
-  client: ConfidentialClient,
-  { deadline, log }: RunContext,
-): Promise<string | undefined> {
+export async function checkSecret(client: ConfidentialClient, { deadline, log }: RunContext): Promise<SecretCheck> {
   const [, tenantUrl] = ENTRA_ISSUER.exec(client.issuer) ?? []
   try {
     if (!tenantUrl) throw new Error("the issuer is not Entra's v2.0 endpoint")
@@ -40,14 +44,15 @@ export async function refusalOfSecret(
       requestToken(tenantUrl, client, signal),
     )
     const reason = code && REFUSALS.get(code)
-    if (reason) return `${reason} (AADSTS${code})`
+    if (reason) return { isAccepted: false, refusal: `${reason} (AADSTS${code})` }
     if (status !== 200) throw new Error(`Entra answered ${code ? `AADSTS${code}` : status}`)
     log.info('Entra accepts the client secret.')
+    return { isAccepted: true }
   } catch (error) {
     if (deadline.signal.aborted) throw error
     log.info(`The client secret was not checked: ${messageOf(error)}.`)
+    return { isAccepted: false }
   }
-  return undefined
 }
 
 async function requestToken(

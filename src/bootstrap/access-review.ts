@@ -1,39 +1,80 @@
-import type { V1ResourceAttributes, V1SelfSubjectAccessReview } from '@kubernetes/client-node'
-import { Failure, type Problem } from '../core/problem.ts'
+import type { V1ResourceAttributes, V1SelfSubjectAccessReview, V1SelfSubjectRulesReview } from '@kubernetes/client-node'
+import type { Problem } from '../core/problem.ts'
+import { hasStatus } from '../kube/api-error.ts'
 import type { KubeClient } from '../kube/client.ts'
 import { KINDS } from '../kube/kinds.ts'
 import { groupOf, type BuiltIn } from '../kube/objects.ts'
 import type { Right } from '../run/feature.ts'
 import type { Run } from '../run/run.ts'
 
-type ResourceAttributes = Pick<V1ResourceAttributes, 'verb' | 'group' | 'resource' | 'namespace'>
+type Question = Pick<V1ResourceAttributes, 'verb' | 'group' | 'resource' | 'namespace' | 'name'>
+type RulesReview = BuiltIn<V1SelfSubjectRulesReview>
+type Rule = NonNullable<NonNullable<RulesReview['status']>['resourceRules']>[number]
+
+export interface AccessReview {
+  /** Each right that the run needs and lacks. */
+  readonly problem?: Problem
+  /** False if an audit lacks any of its rights on Secrets. It then reads none. */
+  readonly readsSecrets: boolean
+}
 
 const READ = ['get', 'list']
+const EVERYTHING = { verb: '*', group: '*', resource: '*' }
+/** No namespace can have this name, so the rules that hold there are those that hold everywhere. */
+const NO_NAMESPACE = 'cluster.wide'
 
-/** Throws with each of `rights` that the run needs and lacks. For an admin, that takes one question. */
-export async function reviewAccess({ kube, policy }: Run, rights: readonly Right[]): Promise<void> {
-  const mayAlways = (verb: string): Promise<boolean> => isAllowed(kube, { verb, group: '*', resource: '*' })
-  if (await mayAlways('*')) return
+/** Finds out which of `rights` the credential lacks. For an admin, that takes one question. */
+export async function reviewAccess({ kube, policy }: Run, rights: readonly Right[]): Promise<AccessReview> {
+  if (!policy.audits && (await isAllowed(kube, EVERYTHING))) return { readsSecrets: true }
 
-  // Whoever may read everything needs no more questions about reads.
-  const readsAll = (await Promise.all(READ.map(mayAlways))).every(Boolean)
-  const needed = rights.filter(({ verb }) => (READ.includes(verb) ? !readsAll : !policy.audits))
-  const all = (await Promise.all(needed.map((right) => attributesOf(kube, right)))).flat()
+  const denied = await deniedOf(kube, policy.audits ? rights.filter(({ verb }) => READ.includes(verb)) : rights)
+  const isOptional = ({ group, resource }: Question): boolean =>
+    policy.audits && group === '' && resource === KINDS.secret.plural
+  const missing = denied.filter((question) => !isOptional(question))
+  return {
+    problem: missing.length > 0 ? missingRights(missing, policy.audits) : undefined,
+    readsSecrets: !denied.some(isOptional),
+  }
+}
+
+/** The cluster-wide rules answer most questions in one request. They may be incomplete, so the rest are asked. */
+async function deniedOf(kube: KubeClient, rights: readonly Right[]): Promise<Question[]> {
+  const rules = await clusterWideRules(kube)
+  const isOpen = (question: Question): boolean => !rules.some((rule) => allows(rule, question))
+  // A verb that is allowed on everything needs no discovery of the kinds.
+  const open = rights.filter(({ verb }) => isOpen({ ...EVERYTHING, verb }))
+  const all = (await Promise.all(open.map((right) => questionsFor(kube, right)))).flat().filter(isOpen)
   const questions = [...new Map(all.map((question) => [JSON.stringify(question), question])).values()]
   const answers = await Promise.all(questions.map((question) => isAllowed(kube, question)))
-  const denied = questions.filter((_, index) => !answers[index])
-  if (denied.length > 0) throw new Failure(missingRights(denied, policy.audits))
+  return questions.filter((_, index) => !answers[index])
+}
+
+async function clusterWideRules(kube: KubeClient): Promise<Rule[]> {
+  const { apiVersion, kind } = KINDS.rulesReview
+  const review: RulesReview = { apiVersion, kind, metadata: { name: '' }, spec: { namespace: NO_NAMESPACE } }
+  try {
+    return (await kube.create(review)).status?.resourceRules ?? []
+  } catch (error) {
+    if (hasStatus(error, 403)) return []
+    throw error
+  }
+}
+
+function allows({ verbs, apiGroups, resources, resourceNames = [] }: Rule, question: Question): boolean {
+  const has = (list: readonly string[] = [], value = ''): boolean => list.includes('*') || list.includes(value)
+  const isNamed = resourceNames.length === 0 || resourceNames.some((name) => name === question.name)
+  return has(verbs, question.verb) && has(apiGroups, question.group) && has(resources, question.resource) && isNamed
 }
 
 /** Returns none for a kind that the cluster does not serve yet. */
-async function attributesOf(kube: KubeClient, { verb, kind, namespace }: Right): Promise<ResourceAttributes[]> {
+async function questionsFor(kube: KubeClient, { verb, kind, namespace, name }: Right): Promise<Question[]> {
   const resource = await kube.resourceOf(kind)
   if (!resource) return []
   const scope = resource.namespaced ? namespace : undefined
-  return [{ verb, group: groupOf(resource), resource: resource.plural, namespace: scope }]
+  return [{ verb, group: groupOf(resource), resource: resource.plural, namespace: scope, name }]
 }
 
-async function isAllowed(kube: KubeClient, resourceAttributes: ResourceAttributes): Promise<boolean> {
+async function isAllowed(kube: KubeClient, resourceAttributes: Question): Promise<boolean> {
   const { apiVersion, kind } = KINDS.accessReview
   const review: BuiltIn<V1SelfSubjectAccessReview> = {
     apiVersion,
@@ -44,7 +85,7 @@ async function isAllowed(kube: KubeClient, resourceAttributes: ResourceAttribute
   return (await kube.create(review)).status?.allowed === true
 }
 
-function missingRights(denied: readonly ResourceAttributes[], readsOnly: boolean): Problem {
+function missingRights(denied: readonly Question[], readsOnly: boolean): Problem {
   const byResource = Map.groupBy(denied, ({ group, resource, namespace }) =>
     [group ? `${resource}.${group}` : resource, ...(namespace ? [namespace] : [])].join(' in '),
   )
@@ -54,7 +95,7 @@ function missingRights(denied: readonly ResourceAttributes[], readsOnly: boolean
     object: 'the cluster credential',
     cause: `it may not: ${lines.join('; ')}`,
     fix: readsOnly
-      ? 'Grant it these read rights.'
+      ? "Grant it these read rights. The ClusterRole in the action's gitops/verify has all that the bundled overlays need."
       : 'Use a cluster-admin credential. Only mode verify works with less.',
   }
 }

@@ -11,7 +11,7 @@ import type { Run } from '../run/run.ts'
 import type { ClusterState } from '../run/state.ts'
 import { TaskGroup } from '../run/task-group.ts'
 import { Writer } from '../run/writer.ts'
-import { reviewAccess } from './access-review.ts'
+import { reviewAccess, type AccessReview } from './access-review.ts'
 import { CLUSTER_STATE_RIGHTS, readClusterState } from './cluster-state.ts'
 import type { Session } from './session.ts'
 
@@ -21,7 +21,7 @@ export interface Connected {
   readonly azure: Azure
   readonly cluster: ClusterState
   /** It starts beside the first reads, and preflight reports it. */
-  readonly accessReview: Promise<void>
+  readonly accessReview: Promise<AccessReview>
 }
 
 /** Reaches the cluster, reads it, and refuses it if it is the wrong one. */
@@ -39,11 +39,14 @@ export async function connectAndRead(session: Session, features: readonly Featur
   const reads = together([readClusterState(session, first.kube), session.engine.readTracking(first.kube)])
   const [cluster, tracking] = await reads.catch(async (error: unknown) => {
     // The review names all missing rights, where a refused read names one.
-    await accessReview
+    failOn([(await accessReview).problem])
     throw error
   })
   const engine = { ...session.engine, ...tracking }
-  const run = { ...first, engine, writer: new Writer({ ...first, engine }) }
+  // Only an audit goes on without Secrets, so no other run waits for the review here.
+  const readsSecrets = !policy.audits || (await accessReview).readsSecrets
+  const parts = { ...first, engine, policy: { ...policy, readsSecrets } }
+  const run = { ...parts, writer: new Writer(parts) }
 
   for (const secret of splitCredential(cluster.root?.source?.repo ?? '').secrets) log.mask(secret)
   failOn([wrongCluster(settings.cluster, cluster.metadata)])

@@ -1,7 +1,10 @@
 import { failOn, Failure, together } from '../core/problem.ts'
 import { refuseOtherEngines } from '../engines/engines.ts'
+import { KINDS } from '../kube/kinds.ts'
+import { describe, isKind } from '../kube/objects.ts'
 import { isReadyWorker } from '../kube/readiness.ts'
-import type { ClusterState } from '../run/state.ts'
+import type { Run } from '../run/run.ts'
+import type { ClusterState, Overlay } from '../run/state.ts'
 import type { Connected } from './connect.ts'
 import type { Plan } from './plan.ts'
 import type { Session } from './session.ts'
@@ -10,13 +13,21 @@ import type { Session } from './session.ts'
 export async function preflight({ overlay }: Session, connected: Connected, plan: Plan): Promise<void> {
   const { run, cluster, azure, accessReview } = connected
   try {
-    const decisions = plan.decide({ ...run, overlay, cluster, azure })
-    await together([accessReview, Promise.try(checkWorkers, cluster), refuseOtherEngines(run), decisions])
+    const decisions = plan.decide({ ...run, overlay: readablePart(run, overlay), cluster, azure })
+    const rights = accessReview.then(({ problem }) => failOn([problem]))
+    await together([rights, Promise.try(checkWorkers, cluster), refuseOtherEngines(run), decisions])
   } catch (error) {
     if (!(error instanceof Failure) || !error.problems.some(({ code }) => code === 'RIGHTS_MISSING')) throw error
     // The review names all missing rights, so a refused read adds nothing.
     failOn(error.problems.filter(({ code }) => code !== 'API_FORBIDDEN'))
   }
+}
+
+function readablePart({ policy, changes }: Run, overlay: Overlay): Overlay {
+  if (policy.readsSecrets) return overlay
+  const secrets = overlay.objects.filter((object) => isKind(object, KINDS.secret))
+  for (const secret of secrets) changes.leaveOut("the overlay's Secrets", describe(secret))
+  return { ...overlay, objects: overlay.objects.filter((object) => !secrets.includes(object)) }
 }
 
 function checkWorkers({ nodes }: ClusterState): void {

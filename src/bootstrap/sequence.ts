@@ -8,6 +8,7 @@ import { overlay } from '../features/overlay/feature.ts'
 import { pullSecret } from '../features/pull-secret/feature.ts'
 import { source } from '../features/source/feature.ts'
 import type { Feature } from '../run/feature.ts'
+import type { RunPhase } from '../run/phases.ts'
 import { connectAndRead } from './connect.ts'
 import { withDiagnostics } from './diagnostics.ts'
 import { Plan, type Step } from './plan.ts'
@@ -33,10 +34,11 @@ export function featuresFor(engine: Engine): Feature[] {
 
 /** One sequence serves `apply`, `plan` and `verify`: only the mode's policy differs. */
 export async function bootstrap(session: Session): Promise<void> {
-  const { engine, phase, policy } = session
+  const { engine, policy } = session
   const plan = new Plan(featuresFor(engine))
-  const connected = await phase('Connect', () => connectAndRead(session, plan.features))
+  const connected = await session.phase('Connect', () => connectAndRead(session, plan.features))
   const { run } = connected
+  const phase: RunPhase = (name, work) => session.phase(name, () => work().finally(() => run.changes.logRoutine()))
 
   const applyAndConverge = async (): Promise<void> => {
     for (const [name, steps] of Map.groupBy(stepsFor(engine), (step) => step.phase)) {
@@ -50,6 +52,8 @@ export async function bootstrap(session: Session): Promise<void> {
     // Whichever phase fails, the operators that are still installing get their verdicts, and drift is named.
     const outcome = run.tasks.join(applyAndConverge())
     await Promise.allSettled([outcome])
+    run.changes.logRoutine()
+    run.changes.logLeftOut()
     await together([Promise.try(failOn, policy.audits ? run.changes.drift() : []), outcome])
   })
   session.result.converged = policy.badHealth === 'fails'

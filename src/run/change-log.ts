@@ -1,7 +1,12 @@
 import type { Problem } from '../core/problem.ts'
 import { isWrite, type Change, type Result } from '../core/result.ts'
 import type { Log } from '../core/run-context.ts'
+import { MISSING } from './drift.ts'
 import type { ModePolicy } from './mode-policy.ts'
+
+const NOT_COMPARED = 'not compared'
+/** The reasons to skip an object that every run meets again. */
+const ROUTINE_NOTES = ['owned by git', 'not in git', NOT_COMPARED]
 
 /** Logs what a run changes or would change, and keeps one entry per object for the result: its first real change. */
 export class ChangeLog {
@@ -9,6 +14,10 @@ export class ChangeLog {
   readonly #policy: ModePolicy
   readonly #log: Log
   readonly #positions = new Map<string, number>()
+  readonly #explanations = new Map<string, string | undefined>()
+  readonly #leftOut = new Set<string>()
+  /** How many of the entries `logRoutine` has covered. */
+  #covered = 0
   readonly #firstChange = new AbortController()
   /** Aborts when the first real change is recorded. */
   readonly firstChange = this.#firstChange.signal
@@ -19,8 +28,9 @@ export class ChangeLog {
     this.#log = log
   }
 
-  record(change: Change): Change {
+  record(given: Change): Change {
     const { changes } = this.#result
+    const change = this.#policy.audits && isWrite(given) ? { ...given, drift: this.#driftOf(given) } : given
     const position = this.#positions.get(change.object) ?? changes.length
     const earlier = changes[position]
     if (earlier && !isWrite(change)) return change
@@ -30,24 +40,64 @@ export class ChangeLog {
       this.#result.changed = true
       this.#firstChange.abort()
     }
-
-    const verb = isWrite(change) && !this.#policy.writes ? `would be ${change.action}` : change.action
-    const line = `${change.object}: ${verb}${change.note ? ` (${change.note})` : ''}`
-    this.#log.info(change.diff ? `${line}\n${change.diff}` : line)
+    this.#log[routineOf(change) ? 'debug' : 'info'](this.#lineFor(change))
     return change
+  }
+
+  /** Says in the user's terms what it means if a change of `object` follows. An audit reports that as its drift. */
+  explain(object: string, drift: string | undefined): void {
+    this.#explanations.set(object, drift)
+  }
+
+  /** Notes a comparison that takes a Secret which the run may not read. `object` is that Secret, if its name is known. */
+  leaveOut(comparison: string, object?: string): void {
+    this.#leftOut.add(comparison)
+    if (object) this.record({ object, action: 'skipped', note: NOT_COMPARED })
   }
 
   hasCreated(object: string): boolean {
     return this.#result.changes[this.#positions.get(object) ?? -1]?.action === 'created'
   }
 
+  /** Logs one line for the routine entries since the last call. */
+  logRoutine(): void {
+    const routines = this.#result.changes.slice(this.#covered).flatMap((change) => routineOf(change) ?? [])
+    this.#covered = this.#result.changes.length
+    const counts = [...Map.groupBy(routines, (routine) => routine)].map(([routine, all]) => `${all.length} ${routine}`)
+    if (counts.length > 0) this.#log.info(`Objects left as they are: ${counts.join(', ')}`)
+  }
+
+  /** Gives one notice for all the comparisons that were left out. */
+  logLeftOut(): void {
+    if (this.#leftOut.size === 0) return
+    this.#log.notice(
+      `Not checked, because the credential may not read Secrets: ${[...this.#leftOut].sort().join('; ')}.`,
+    )
+  }
+
   /** The changes as problems, for a run that expects none. */
   drift(): Problem[] {
-    return this.#result.changes.filter(isWrite).map(({ object, action, note }) => ({
-      code: 'DRIFT',
-      object,
-      cause: `apply would have it ${action}${note ? ` (${note})` : ''}`,
-      fix: 'Run in mode apply, or change the inputs to match the cluster.',
-    }))
+    const fix = 'Run in mode apply, or change the inputs to match the cluster.'
+    return this.#result.changes.flatMap(({ object, drift }) =>
+      drift ? { code: 'DRIFT', object, cause: drift, fix } : [],
+    )
   }
+
+  #driftOf({ object, action, drift }: Change): string {
+    const otherwise = action === 'created' ? MISSING : 'it is not as the inputs ask'
+    return this.#explanations.get(object) || drift || otherwise
+  }
+
+  #lineFor(change: Change): string {
+    const { object, action, note, diff, drift } = change
+    const verb = isWrite(change) && !this.#policy.writes ? `would be ${action}` : action
+    const line = `${object}: ${drift ?? `${verb}${note ? ` (${note})` : ''}`}`
+    return diff ? `${line}\n${diff}` : line
+  }
+}
+
+/** Why the entry is not worth a line of its own, if it is not. */
+function routineOf({ action, note }: Change): string | undefined {
+  if (action === 'unchanged') return action
+  return action === 'skipped' ? ROUTINE_NOTES.find((routine) => routine === note) : undefined
 }

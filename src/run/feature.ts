@@ -5,7 +5,7 @@ import type { ClusterState, DesiredState } from './state.ts'
 
 /** A feature takes part in every phase of a run. `Decision` is what it finds out in preflight and acts on afterwards. */
 export interface Feature<Decision = unknown> {
-  /** What the feature does on the cluster. Preflight names every right that the credential lacks. */
+  /** What the feature does on the cluster. Preflight names every right that the credential lacks, but see `readsSecrets`. */
   rights(desired: DesiredState): Right[]
   /** What `dry-run` prints: the objects that a first run would write, and any other change as text. */
   preview(desired: DesiredState): { objects?: Manifest[]; notes?: string }
@@ -35,11 +35,12 @@ export interface Preflight extends Run, DesiredState {
   readonly decisionOf: <Decision>(feature: Feature<Decision>) => Promise<Decision>
 }
 
-/** Without a namespace, a right covers all of them. */
+/** Without a namespace or a name, a right covers all of them. */
 export interface Right {
   readonly verb: string
   readonly kind: Kind
   readonly namespace?: string
+  readonly name?: string
 }
 
 export const WRITE = ['get', 'create', 'patch']

@@ -8,6 +8,8 @@ export interface ModePolicy {
   readonly nudges: boolean
   /** Whether the run judges the cluster as it is: a needed change is a failure, and read rights are enough. */
   readonly audits: boolean
+  /** False in an audit whose credential may not read Secrets. A step then reads none, and calls `changes.leaveOut`. */
+  readonly readsSecrets: boolean
   /** What bad health means. A plan only warns, because the planned changes may mend it. */
   readonly badHealth: 'fails' | 'warns' | 'is not checked'
   /** How long the run waits. A change that is only listed has no effect to wait for, so it ends the waiting. */
@@ -18,7 +20,14 @@ export interface ModePolicy {
   readonly toleratedInDryRun: readonly number[]
 }
 
-const APPLY = { writes: true, nudges: true, audits: false, longestWaitMs: Infinity, toleratedInDryRun: [] }
+const APPLY = {
+  writes: true,
+  nudges: true,
+  audits: false,
+  readsSecrets: true,
+  longestWaitMs: Infinity,
+  toleratedInDryRun: [],
+}
 const PLAN = { ...APPLY, writes: false, longestWaitMs: 5 * 60_000, toleratedInDryRun: [404] }
 const VERIFY = { ...PLAN, nudges: false, audits: true, toleratedInDryRun: [403, 404, 409] }
 

@@ -9,6 +9,7 @@ import { KINDS } from '../kube/kinds.ts'
 import { describe, isKind, secretData, type KubeObject, type Manifest, type Ref } from '../kube/objects.ts'
 import { backoffMs } from '../kube/retry.ts'
 import type { ChangeLog } from './change-log.ts'
+import { fieldDrift, MISSING } from './drift.ts'
 import type { ModePolicy } from './mode-policy.ts'
 import type { Tracking } from './state.ts'
 
@@ -57,9 +58,9 @@ export class Writer {
     try {
       if (live || !policy.writes) {
         const send = (): Promise<KubeObject> => kube.apply(wanted, { ...how, dryRun: true })
-        const { diff, note } = await this.#dryRun(live, wanted, send)
-        if (diff === '') return changes.record({ object, action: 'unchanged' })
-        if (!policy.writes) return changes.record({ object, action, note, diff })
+        const tried = await this.#dryRun(live, wanted, send)
+        if (tried.diff === '') return changes.record({ object, action: 'unchanged' })
+        if (!policy.writes) return changes.record({ object, action, ...tried })
       }
       await kube.apply(wanted, how)
       return changes.record({ object, action })
@@ -99,7 +100,13 @@ export class Writer {
     const object = describe(ref)
     for (let attempt = 0; ; attempt++) {
       const live = await kube.get<T>(ref)
-      if (!live && !policy.writes) return changes.record({ object, action: 'configured', note: NOT_VALIDATED })
+      if (!live && !policy.writes)
+        return changes.record({
+          object,
+          action: 'configured',
+          note: NOT_VALIDATED,
+          ...(policy.audits && { drift: MISSING }),
+        })
       if (!live) throw vanished(object)
       const patch = change(live)
       // On a later attempt, the conflict may have been with our own write, whose answer was lost.
@@ -108,8 +115,8 @@ export class Writer {
 
       if (note === undefined && engine.isTracked(live)) return this.#leaveToGit(object)
       if (!policy.writes) {
-        const { diff } = await this.#dryRun(live, patch, () => kube.mergePatch(ref, patch, { dryRun: true }))
-        return changes.record({ object, action: 'configured', note, diff })
+        const tried = await this.#dryRun(live, patch, () => kube.mergePatch(ref, patch, { dryRun: true }))
+        return changes.record({ object, action: 'configured', ...tried, note })
       }
       const { resourceVersion } = live.metadata
       try {
@@ -132,12 +139,17 @@ export class Writer {
     live: KubeObject | undefined,
     patch: object,
     send: () => Promise<KubeObject>,
-  ): Promise<{ diff: string; note?: string }> {
+  ): Promise<Pick<Change, 'diff' | 'drift' | 'note'>> {
+    const { audits, toleratedInDryRun } = this.#parts.policy
+    const comparedWith = (after: KubeObject): Pick<Change, 'diff' | 'drift'> => ({
+      diff: diffOf(live, after),
+      ...(audits && { drift: fieldDrift(live, after) }),
+    })
     try {
-      return { diff: diffOf(live, await send()) }
+      return comparedWith(await send())
     } catch (error) {
-      if (!hasStatus(error, ...this.#parts.policy.toleratedInDryRun)) throw error
-      return { diff: diffOf(live, merged(live, patch) as KubeObject), note: NOT_VALIDATED }
+      if (!hasStatus(error, ...toleratedInDryRun)) throw error
+      return { ...comparedWith(merged(live, patch) as KubeObject), note: NOT_VALIDATED }
     }
   }
 }

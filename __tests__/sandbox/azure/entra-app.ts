@@ -14,6 +14,8 @@ const keys = () => (keyPair ??= generateKeyPairSync('rsa', { modulusLength: 2048
 
 /** The app registration that people sign in to: the tenant's side of the authorization-code flow. */
 export class EntraApp {
+  /** A second valid secret, as the application has during a rotation. */
+  otherSecret
   #cluster
   #codes = new Map()
 
@@ -23,6 +25,10 @@ export class EntraApp {
 
   get #tenantUrl() {
     return `${LOGIN}/${this.#cluster.facts.tenant_id}`
+  }
+
+  #accepts(secret) {
+    return Boolean(secret) && [this.#cluster.consoleSecret, this.otherSecret].includes(secret)
   }
 
   discovery() {
@@ -62,8 +68,8 @@ export class EntraApp {
 
   /** Trades a code for `{claims}`, or gives `{refusal}`. */
   redeem({ code, clientSecret }) {
-    const { facts, consoleSecret } = this.#cluster
-    if (clientSecret !== consoleSecret) return { refusal: entraError(7000215, 'Invalid client secret provided.') }
+    const { facts } = this.#cluster
+    if (!this.#accepts(clientSecret)) return { refusal: entraError(7000215, 'Invalid client secret provided.') }
     const { person, scopes } = this.#codes.get(code) ?? {}
     if (!this.#codes.delete(code)) return { refusal: entraError(70008, 'The code has expired.', 400) }
 
@@ -86,9 +92,9 @@ export class EntraApp {
 
   /** The token endpoint's reply to the grant `client_credentials` with a secret. */
   appToken(form) {
-    const { facts, consoleSecret } = this.#cluster
+    const { facts } = this.#cluster
     if (form.get('client_id') !== facts.entra_client_id) return entraError(700016, 'No such application.', 400)
-    if (form.get('client_secret') !== consoleSecret) return entraError(7000215, 'Invalid client secret provided.')
+    if (!this.#accepts(form.get('client_secret'))) return entraError(7000215, 'Invalid client secret provided.')
     if (!form.get('scope')?.endsWith('/.default')) return entraError(1002012, 'The scope is not valid.', 400)
     return { body: { token_type: 'Bearer', expires_in: 3599, access_token: randomSecret() } }
   }

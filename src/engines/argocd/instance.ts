@@ -68,7 +68,8 @@ export interface Instance {
   readonly route?: OpenShiftRoute
 }
 
-const PARTS = ['argoCd', 'secret', 'settings', 'policy', 'server', 'route'] as const
+/** All but the Secret, which not every run may read. */
+export const PARTS = ['argoCd', 'settings', 'policy', 'server', 'route'] as const
 
 /** Reads these parts in one round trip. */
 export async function readInstance(read: Reader, parts: readonly (keyof Instance)[] = PARTS): Promise<Instance> {

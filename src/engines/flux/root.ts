@@ -1,10 +1,11 @@
 import { failOn, Failure, together } from '../../core/problem.ts'
-import { isWrite, type GitSource } from '../../core/result.ts'
+import { isWrite, type Change, type GitSource } from '../../core/result.ts'
 import type { Settings } from '../../core/settings.ts'
 import { isOwn } from '../../features/source/choice.ts'
+import { sourceDrift } from '../../features/source/drift.ts'
 import type { SyncTarget } from '../../features/source/feature.ts'
 import { sameRepository } from '../../git/url.ts'
-import { merged } from '../../kube/comparison.ts'
+import { hasFields, merged } from '../../kube/comparison.ts'
 import type { Secret } from '../../kube/kinds.ts'
 import { describe, type Manifest, type Reader, type Ref } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
@@ -14,17 +15,20 @@ import { ROOT_KUSTOMIZATION, rootKustomization, rootOf, type Kustomization } fro
 import { reconcileRequest } from './objects.ts'
 import {
   accessThrough,
+  accessWithoutReading,
   AGE_KEY_SECRET,
   ageKeySecret,
   hasCredential,
   repositorySecret,
   repositorySecretRef,
+  secretDrift,
   sshProblems,
 } from './secrets.ts'
 import {
   fluxUrlOf,
   gitRefOf,
   leftoversOf,
+  revisionOf,
   revisionProblem,
   ROOT_SOURCE,
   rootSource,
@@ -52,15 +56,16 @@ export async function readRoot(read: Reader): Promise<Root | undefined> {
 }
 
 export async function holdsCredential(read: Reader, repo: string): Promise<boolean> {
-  const { secret, theirs } = await readAccess(read, repo)
+  const { secret, theirs } = await readAccess(read, repo, true)
   return theirs !== undefined || hasCredential(secret)
 }
 
 export async function checkTarget(run: Run, { source: { repo, revision }, kind }: SyncTarget): Promise<void> {
-  const { secret, theirs } = await readAccess(run.kube, repo)
+  const { readsSecrets } = run.policy
+  const { secret, theirs } = await readAccess(run.kube, repo, readsSecrets)
   failOn([
     revisionProblem(revision, kind),
-    ...(theirs ? [] : sshProblems(repo, repositorySecret(repo, run.settings.git, secret))),
+    ...(theirs || !readsSecrets ? [] : sshProblems(repo, repositorySecret(repo, run.settings.git, secret))),
   ])
 }
 
@@ -85,16 +90,36 @@ export async function refuseHalfRoot({ kube, settings: { git, runner }, cluster:
 
 /** Writes the Secrets, the source and the Kustomization. */
 export async function applyRoot(run: Run, target: SyncTarget): Promise<void> {
-  const { settings, kube, writer } = run
-  const [liveKey, found] = await together([kube.get(AGE_KEY_SECRET), kube.get<Kustomization>(ROOT_KUSTOMIZATION)])
-  const key = settings.sopsAgeKey && (await writer.ensure(liveKey, ageKeySecret(settings.sopsAgeKey), FORCE))
-  const hasKey = Boolean(key ?? liveKey)
+  const { settings, kube, writer, policy } = run
+  const [liveKey, found] = await together([
+    policy.readsSecrets ? kube.get<Secret>(AGE_KEY_SECRET) : undefined,
+    kube.get<Kustomization>(ROOT_KUSTOMIZATION),
+  ])
+  const isKept = policy.readsSecrets ? liveKey !== undefined : namesAgeKey(found)
+  const hasKey = Boolean(settings.sopsAgeKey) || isKept
+  if (hasKey && !policy.readsSecrets) run.changes.leaveOut('the age key', describe(AGE_KEY_SECRET))
+  const key = await store(run, liveKey, settings.sopsAgeKey ? ageKeySecret(settings.sopsAgeKey) : undefined)
   const live = found && (await addDecryption(run, found, hasKey))
   await applySource(run, target)
   const wanted = rootKustomization(target.source.path, hasKey)
   const released = hasKey ? [] : [merged(wanted, { spec: { decryption: null } })]
   await writer.ensure(live, wanted, { ...FORCE, released })
-  if (live && key && isWrite(key)) await reconcileNow(run, ROOT_KUSTOMIZATION, 'asked to try the new key')
+  if (live && isToBeTried(run, key)) await reconcileNow(run, ROOT_KUSTOMIZATION, 'asked to try the new key')
+}
+
+function namesAgeKey(root: Kustomization | undefined): boolean {
+  return hasFields(root?.spec, { decryption: { secretRef: { name: AGE_KEY_SECRET.name } } })
+}
+
+/** Writes a Secret, if there is one to write and the run may read the live one. */
+async function store(run: Run, live: Secret | undefined, wanted: Manifest | undefined): Promise<Change | undefined> {
+  if (!wanted || !run.policy.readsSecrets) return undefined
+  run.changes.explain(describe(wanted), live && secretDrift(live, wanted))
+  return run.writer.ensure(live, wanted, FORCE)
+}
+
+function isToBeTried({ policy }: Run, stored: Change | undefined): boolean {
+  return policy.nudges && stored !== undefined && isWrite(stored)
 }
 
 /** Decryption is set before the source changes, since the new revision may bring a SOPS file. Returns the root as it then is. */
@@ -126,9 +151,9 @@ export async function reconcileNow({ writer }: Run, ref: Ref, note: string): Pro
   await writer.requestReconcile(ref, () => reconcileRequest(new Date()), note)
 }
 
-async function applySource(run: Run, { source: { repo, revision }, kind }: SyncTarget): Promise<void> {
-  const { settings, writer, log } = run
-  const { repository, secret: liveSecret, theirs } = await readAccess(run.kube, repo)
+async function applySource(run: Run, { source: { repo, revision, path }, kind }: SyncTarget): Promise<void> {
+  const { settings, writer, log, policy, changes } = run
+  const { repository, secret: liveSecret, theirs } = await readAccess(run.kube, repo, policy.readsSecrets)
   if (theirs && repositorySecret(repo, settings.git)) {
     log.warning(
       `${describe(ROOT_SOURCE)} uses the Secret ${theirs}, so the credential, CA and host keys from the inputs are not stored. ` +
@@ -136,20 +161,29 @@ async function applySource(run: Run, { source: { repo, revision }, kind }: SyncT
     )
   }
   const secret = theirs ? undefined : repositorySecret(repo, settings.git, liveSecret)
-  const stored = secret && (await writer.ensure(liveSecret, secret, FORCE))
+  const stored = await store(run, liveSecret, secret)
+  const access =
+    theirs || policy.readsSecrets ? accessThrough(secret) : accessWithoutReading(repo, settings.git, repository?.spec)
+  if (access.secretRef && !policy.readsSecrets)
+    changes.leaveOut("the repository's credential and trust", describe(repositorySecretRef(repo)))
+  const synced = repository?.spec?.url && { repo: repository.spec.url, revision: revisionOf(repository.spec.ref), path }
+  if (synced) changes.explain(describe(ROOT_SOURCE), sourceDrift(synced, { repo: fluxUrlOf(repo), revision, path }))
   const ref = gitRefOf(revision, kind, repository?.spec?.ref)
   // This patch comes first, so that Flux never takes the old repository's credential to the new one.
   if (repository && leftoversOf(repository, repo, ref)) {
     await writer.edit<GitRepository>(ROOT_SOURCE, (live) => leftoversOf(live, repo, ref))
   }
-  await writer.ensure(repository, rootSource(repo, ref, accessThrough(secret)), FORCE)
+  await writer.ensure(repository, rootSource(repo, ref, access), FORCE)
   // Without a request, a Ready from before would vouch for a credential that Flux has never used.
-  if (repository && stored && isWrite(stored)) await reconcileNow(run, ROOT_SOURCE, 'asked to try the new Secret')
+  if (repository && isToBeTried(run, stored)) await reconcileNow(run, ROOT_SOURCE, 'asked to try the new Secret')
 }
 
-async function readAccess(read: Reader, repo: string): Promise<LiveAccess> {
+async function readAccess(read: Reader, repo: string, withSecret: boolean): Promise<LiveAccess> {
   const ours = repositorySecretRef(repo)
-  const [repository, secret] = await together([read.get<GitRepository>(ROOT_SOURCE), read.get<Secret>(ours)])
+  const [repository, secret] = await together([
+    read.get<GitRepository>(ROOT_SOURCE),
+    withSecret ? read.get<Secret>(ours) : undefined,
+  ])
   const { url = '', secretRef } = repository?.spec ?? {}
   const isTheirs = sameRepository(url, fluxUrlOf(repo)) && secretRef?.name !== ours.name
   return { repository, secret, theirs: isTheirs ? secretRef?.name : undefined }

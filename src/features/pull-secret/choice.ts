@@ -18,10 +18,14 @@ import {
   unusable,
 } from './validation.ts'
 
-/** `json` is what has to be written. `External Secrets` is to replace a Secret that the cluster cannot use. */
+/**
+ * `json` is what has to be written. `External Secrets` is to replace a Secret that the cluster cannot use.
+ * `unread` is for a run that may not read Secrets. One `isExpected` if an apply would have a source for it.
+ */
 export type PullSecretChoice =
   | { readonly from: 'input' | 'vault' | 'encoded vault'; readonly json: string }
   | { readonly from: 'cluster' | 'nowhere' }
+  | { readonly from: 'unread'; readonly isExpected: boolean }
   | { readonly from: 'External Secrets'; readonly problem: Problem }
 
 const object = describe(PULL_SECRET)
@@ -35,11 +39,15 @@ export async function choosePullSecret(
   const metadata = knownMetadata(preflight)
   const isMetadataInGit = cluster.metadata !== undefined && engine.isTracked(cluster.metadata)
   // A pull secret that once came from an input must not be replaced from the vault because one run lacks that input.
-  const wasGiven = metadata.pullSecretRefresh === 'false' && found.additional !== undefined
+  const wasGiven = metadata.pullSecretRefresh === 'false' && (found.additional !== undefined || !policy.readsSecrets)
   const mayRefresh = isMetadataInGit
     ? !metadata.pullSecretRefresh
     : !settings.pullSecret && !wasGiven && (!manager || isOurs(manager))
   if (settings.pullSecret && metadata.esoClientId && mayRefresh) throw refreshedByGit()
+  if (!policy.readsSecrets) {
+    const isExpected = Boolean(settings.pullSecret || metadata.keyVaultUri)
+    return { choice: { from: 'unread', isExpected }, isRefreshed: mayRefresh }
+  }
 
   const live = found.additional && readPullSecret(preflight, secretValue(found.additional, DOCKER_CONFIG_KEY) ?? '')
   const problem = live && unusable(live)

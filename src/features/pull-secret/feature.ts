@@ -1,12 +1,14 @@
 import { together } from '../../core/problem.ts'
-import { KINDS, type Node } from '../../kube/kinds.ts'
+import { KINDS, type DaemonSet, type Node } from '../../kube/kinds.ts'
 import { describe } from '../../kube/objects.ts'
+import { rotated } from '../../run/drift.ts'
 import { rightsTo, WRITE, type Feature } from '../../run/feature.ts'
 import { managerOfPullSecret, type ExternalSecret } from '../external-secrets/wiring.ts'
 import { GLOBAL_NAMESPACE } from '../operators/olm/catalog.ts'
 import { checkNodes, choosePullSecret, type PullSecretChoice } from './choice.ts'
-import { PULL_SECRET, pullSecretManifest, readMergeState, type MergeState } from './merge.ts'
+import { PULL_SECRET, pullSecretManifest, readMergeState, SYNCER, type MergeState } from './merge.ts'
 import { awaitNodes } from './rollout.ts'
+import { awaitSyncer } from './unread.ts'
 
 export interface PullSecretPlan {
   readonly choice: PullSecretChoice
@@ -34,22 +36,27 @@ export const pullSecret: Feature<PullSecretPlan> = {
   diagnostics: () => ({ queries: [{ ...KINDS.daemonSet, namespace }], namespaces: ['kube-system'] }),
 
   async decide(preflight) {
-    const { kube, cluster } = preflight
+    const { kube, cluster, policy } = preflight
     const [found, externalSecrets] = await together([
-      readMergeState(kube),
+      policy.readsSecrets
+        ? readMergeState(kube)
+        : kube.get<DaemonSet>(SYNCER).then((syncer): MergeState => ({ syncer })),
       kube.list<ExternalSecret>({ ...KINDS.externalSecret, namespace }),
     ])
     const manager = managerOfPullSecret(externalSecrets)
     const [decision] = await together([
       choosePullSecret(preflight, found, manager),
-      Promise.try(checkNodes, found, cluster.nodes),
+      // Whether the nodes need ours depends on the cluster's own pull secret.
+      policy.readsSecrets && Promise.try(checkNodes, found, cluster.nodes),
     ])
     return { ...decision, found, manager, nodes: cluster.nodes }
   },
 
   async apply(run, { choice, found, manager, nodes }) {
     const { log, writer, changes } = run
+    if (choice.from === 'unread') return awaitSyncer(run, found, nodes, choice.isExpected)
     if ('json' in choice) {
+      if (found.additional) changes.explain(describe(PULL_SECRET), rotated('the pull secret'))
       // A Secret's type cannot be changed, and the merge does not look at it.
       const secret = pullSecretManifest(choice.json, found.additional?.type)
       // External Secrets watches only the Secrets that have this label, so it would not notice a restored one.

@@ -15,7 +15,7 @@ const namespace = 'kube-system'
 export const PULL_SECRET: Ref = { ...KINDS.secret, namespace, name: 'additional-pull-secret' }
 const ORIGINAL: Ref = { ...KINDS.secret, namespace, name: 'original-pull-secret' }
 const MERGED: Ref = { ...KINDS.secret, namespace, name: 'global-pull-secret' }
-const SYNCER: Ref = { ...KINDS.daemonSet, namespace, name: 'global-pull-secret-syncer' }
+export const SYNCER: Ref = { ...KINDS.daemonSet, namespace, name: 'global-pull-secret-syncer' }
 
 /** HyperShift's merge of our Secret with the cluster's own, and the DaemonSet that carries it to the nodes. */
 export interface MergeState {

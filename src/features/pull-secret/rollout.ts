@@ -24,15 +24,21 @@ const object = describe(PULL_SECRET)
 
 /** Waits until the nodes have the pull secret, or says why they never will. `isNew`: this run has written it. */
 export async function awaitNodes(run: Run, found: MergeState, nodes: readonly Node[], isNew: boolean): Promise<void> {
+  if (!reachesNodes(run, found, nodes)) return
+  const isThere = !isNew && mergeVerdict(found, nodes).state === 'ready'
+  const { merged } = isThere ? found : await awaitRollout(run)
+  await restartStuckCatalogs(run, isNew ? undefined : merged)
+}
+
+/** Whether the cluster carries a pull secret to any node. It logs why not. */
+export function reachesNodes({ log }: Run, found: MergeState, nodes: readonly Node[]): boolean {
   if (!hasMergeController(found)) {
-    run.log.notice(`This cluster has no controller that merges ${object}, so its nodes pull with the cluster's own.`)
-  } else if (!nodes.some(runsSyncer)) {
-    run.log.warning(`No node is labelled for the pull-secret syncer, so none gets ${object}.`)
-  } else {
-    const isThere = !isNew && mergeVerdict(found, nodes).state === 'ready'
-    const { merged } = isThere ? found : await awaitRollout(run)
-    await restartStuckCatalogs(run, isNew ? undefined : merged)
+    log.notice(`This cluster has no controller that merges ${object}, so its nodes pull with the cluster's own.`)
+    return false
   }
+  if (nodes.some(runsSyncer)) return true
+  log.warning(`No node is labelled for the pull-secret syncer, so none gets ${object}.`)
+  return false
 }
 
 /** For a pull secret that External Secrets may have replaced: waits until it is usable and the nodes have it. */
@@ -64,7 +70,7 @@ async function awaitRollout({ waits }: Run): Promise<MergeState> {
 }
 
 /** The kubelet backs off for up to five minutes, so a catalog that failed to pull without the secret starts anew. */
-async function restartStuckCatalogs({ kube, writer }: Run, merged: Secret | undefined): Promise<void> {
+async function restartStuckCatalogs({ kube, writer, changes }: Run, merged: Secret | undefined): Promise<void> {
   // A pod that is younger than the merge is stuck for another reason.
   const mergedAt = merged && writtenAt(merged)
   const pods = await kube.list<Pod>({ ...KINDS.pod, namespace: GLOBAL_NAMESPACE })
@@ -74,5 +80,6 @@ async function restartStuckCatalogs({ kube, writer }: Run, merged: Secret | unde
       isStuckOnImagePull(pod) && ownerReferences && !deletionTimestamp && (!mergedAt || creationTimestamp <= mergedAt)
     )
   })
+  for (const pod of stuck) changes.explain(describe(pod), 'it is stuck on an image pull from before the pull secret')
   await together(stuck.map((pod) => writer.remove(pod, 'restarted, as it was stuck on an image pull')))
 }

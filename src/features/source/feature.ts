@@ -2,9 +2,11 @@ import { Failure, listOf } from '../../core/problem.ts'
 import type { GitSource } from '../../core/result.ts'
 import { isCommit, resolveRevision, type Resolution } from '../../git/revision.ts'
 import { splitCredential, webUrlOf } from '../../git/url.ts'
+import { describe } from '../../kube/objects.ts'
 import type { Feature } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
 import { chooseSource, isOwn, type ChosenSource } from './choice.ts'
+import { sourceDrift } from './drift.ts'
 
 /** What the engine is to sync. */
 export interface SyncTarget {
@@ -23,11 +25,12 @@ export const source: Feature<SyncTarget> = {
   diagnostics: () => ({}),
 
   async decide(preflight) {
-    const { settings, overlay, cluster, report } = preflight
+    const { settings, overlay, cluster, engine, changes, report } = preflight
     const chosen = chooseSource(settings, overlay, cluster.root?.source)
     report({ overlay: chosen.source.path.split('/').at(-1), source: chosen.source })
     const target = await resolveTarget(preflight, chosen, cluster.root?.source)
     report({ source: target.source })
+    changes.explain(describe(engine.root), sourceDrift(cluster.root?.source, target.source))
     return target
   },
 }
@@ -68,10 +71,7 @@ async function resolveTarget(run: Run, { source, isOwnRef }: ChosenSource, live?
     const cause = `it has no branch or tag ${source.revision}`
     throw new Failure({ code: 'GIT_REVISION_MISSING', object, cause, fix })
   }
-  if (
-    answer.outcome === 'denied' &&
-    (settings.git.credential || !(await engine.holdsCredential(run.kube, source.repo)))
-  ) {
+  if (answer.outcome === 'denied' && (settings.git.credential || !(await mayHoldCredential(run, source.repo)))) {
     throw new Failure({
       code: 'GIT_ACCESS_DENIED',
       object,
@@ -94,4 +94,9 @@ async function resolveTarget(run: Run, { source, isOwnRef }: ChosenSource, live?
     `${unreadable}, so the synced commit is unconfirmed${isOwnRef ? `, and ${source.revision} is not pinned to one` : ''}.`,
   )
   return { source, latestCommit: unknown }
+}
+
+/** A run that cannot see the engine's credentials leaves it to the sync to show whether one works. */
+async function mayHoldCredential({ engine, kube, policy }: Run, repo: string): Promise<boolean> {
+  return !policy.readsSecrets || engine.holdsCredential(kube, repo)
 }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path'
+import { listOf } from '../../../core/problem.ts'
 import type { GitSource } from '../../../core/result.ts'
 import type { Settings } from '../../../core/settings.ts'
 import { splitCredential } from '../../../git/url.ts'
@@ -9,6 +10,10 @@ import { isOfType, SECRET_TYPE, secretOfType } from '../secrets.ts'
 
 type Entries = Readonly<Record<string, string>>
 type BridgeSettings = Pick<Settings, 'cluster' | 'argocd'>
+
+interface BridgePatch {
+  readonly metadata: Readonly<Record<'labels' | 'annotations', Record<string, string | null>>>
+}
 
 const LOCAL_SERVER = 'https://kubernetes.default.svc'
 // The defaults of the GitOps Bridge project.
@@ -34,7 +39,7 @@ export function isLocalCluster(secret: Secret): boolean {
 }
 
 /** The patch that brings a cluster Secret's labels and annotations up to date. Its data is never touched. */
-export function bridgePatch(live: Secret, settings: BridgeSettings, source: GitSource): object | undefined {
+export function bridgePatch(live: Secret, settings: BridgeSettings, source: GitSource): BridgePatch | undefined {
   const { labels = {}, annotations = {} } = live.metadata
   const given = settings.argocd.bridge ?? { labels: {}, annotations: {} }
   const listed = (record: string): string[] => annotations[record]?.split(',').filter(Boolean) ?? []
@@ -70,6 +75,14 @@ export function bridgePatch(live: Secret, settings: BridgeSettings, source: GitS
     annotations: difference(annotations, { ...theirAnnotations, ...ourAnnotations, ...records }),
   }
   return Object.values(metadata).some((entries) => Object.keys(entries).length > 0) ? { metadata } : undefined
+}
+
+/** Names the labels and annotations that are out of date, apart from our own records of them. */
+export function bridgeDrift(live: Secret, settings: BridgeSettings, source: GitSource): string | undefined {
+  const { labels, annotations } = bridgePatch(live, settings, source)?.metadata ?? {}
+  const records = [OUR_LABELS, OUR_ANNOTATIONS, OUR_FACTS]
+  const keys = Object.keys({ ...labels, ...annotations }).filter((key) => !records.includes(key))
+  return keys.length > 0 ? `the GitOps Bridge's labels and annotations differ in ${listOf(keys)}` : undefined
 }
 
 /** The Bridge's templates join basepath and path with nothing between them. */

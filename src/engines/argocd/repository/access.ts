@@ -4,6 +4,7 @@ import { awaitOperands } from '../../../features/operators/operands.ts'
 import { webUrlOf } from '../../../git/url.ts'
 import { KINDS, type ConfigMap, type Secret } from '../../../kube/kinds.ts'
 import { describe, refOf, type Reader } from '../../../kube/objects.ts'
+import { rotated } from '../../../run/drift.ts'
 import type { Run } from '../../../run/run.ts'
 import { ARGOCD_NAMESPACE } from '../application.ts'
 import { secretsOfType } from '../secrets.ts'
@@ -28,17 +29,19 @@ export async function grantRepositoryAccess(run: Run, repo: string): Promise<voi
   if (ca && !host) run.log.warning(`gitops-repo-ca is not used, because ${repo} is not served over HTTPS.`)
   await together([
     credential && storeCredential(run, repo, credential),
-    ca && host && addTrust(run, 'argocd-tls-certs-cm', (live) => withCertificates(live, host, ca)),
-    knownHosts && addTrust(run, 'argocd-ssh-known-hosts-cm', (live) => withKnownHosts(live, knownHosts)),
+    ca && host && addTrust(run, 'argocd-tls-certs-cm', 'gitops-repo-ca', (live) => withCertificates(live, host, ca)),
+    knownHosts &&
+      addTrust(run, 'argocd-ssh-known-hosts-cm', 'gitops-repo-known-hosts', (live) => withKnownHosts(live, knownHosts)),
   ])
 }
 
 async function storeCredential(
-  { kube, writer, changes, log }: Run,
+  { kube, writer, changes, log, policy }: Run,
   repo: string,
   credential: GitCredential,
 ): Promise<void> {
   const wanted = repositorySecret(repo, credential)
+  if (!policy.readsSecrets) return changes.leaveOut('the repository credential', describe(wanted))
   const registered = registrationsOf(repo, await kube.list<Secret>(secretsOfType('repository')))
   const theirs = registered.filter(({ metadata }) => metadata.name !== wanted.metadata.name)
 
@@ -50,13 +53,23 @@ async function storeCredential(
         'Update that Secret, or delete it and run again to have the action manage the credential.',
     )
   }
+  const drift = registered.length === 0 ? `Argo CD has no credential for ${repo}` : rotated('the repository credential')
+  changes.explain(describe(wanted), drift)
   if (registered.length === 0) await writer.ensure(await kube.get(refOf(wanted)), wanted, { force: true })
   else if (registered.length > theirs.length) await writer.edit<Secret>(refOf(wanted), (live) => rotation(live, wanted))
 }
 
 /** The operator fills in its defaults only when it creates these ConfigMaps, so we wait for it to do so. */
-async function addTrust(run: Run, name: string, patch: (live: ConfigMap) => object | undefined): Promise<void> {
+async function addTrust(
+  run: Run,
+  name: string,
+  input: string,
+  patch: (live: ConfigMap) => object | undefined,
+): Promise<void> {
   const ref = { ...KINDS.configMap, namespace: ARGOCD_NAMESPACE, name }
   await awaitOperands(run, [ref])
-  await run.writer.edit(ref, patch)
+  await run.writer.edit<ConfigMap>(ref, (live) => {
+    run.changes.explain(describe(ref), `Argo CD does not trust all that ${input} lists`)
+    return patch(live)
+  })
 }

@@ -6,10 +6,12 @@ import { describe } from '../../../kube/objects.ts'
 import { asHealthCheck, stoppedBy, type Run } from '../../../run/run.ts'
 import { INSTANCE, readInstance, type Instance } from '../instance.ts'
 import { claimsOf, findClient, type ConsoleClient, type Provider } from './console-client.ts'
-import { bringIntoForce, listRestart } from './in-force.ts'
+import { bringIntoForce, listRestart, stateOf } from './in-force.ts'
 import { obstacleInEntra, type Obstacle } from './obstacles.ts'
+import { storedClientSecret } from './oidc.ts'
 import { entraWarnings } from './policy-warnings.ts'
 import { policyAfter, policyProblem } from './policy.ts'
+import { readSignIn } from './read.ts'
 import { explainPolicy, explainSkip, reportSignInUrl } from './report.ts'
 import { routeUrl } from './url.ts'
 import { wantedRbac, writeSignIn } from './write.ts'
@@ -63,10 +65,10 @@ export function problemOnceWritten(
 }
 
 async function awaitInstance(run: Run): Promise<Instance> {
-  const instance = await readInstance(run.kube)
+  const instance = await readSignIn(run, run.kube)
   if (!run.policy.writes || (instance.argoCd && instance.secret)) return instance
   await awaitOperands(run, [INSTANCE.argoCd, INSTANCE.secret])
-  return readInstance(run.kube)
+  return readSignIn(run, run.kube)
 }
 
 /** Writes what differs and brings it into force. Returns no status for a sign-in that the run could not prove. */
@@ -96,7 +98,27 @@ async function setUp(
   const obstacle = state === 'undone' ? UNDONE : obstacleInEntra(instance, settings.cluster.entraRedirectUris)
   if (obstacle) return explainSkip(run, obstacle)
   reportSignInUrl(run, instance)
-  // A plan reports the status after an apply. Every other run reports only what it has seen in force.
-  const isPlanned = !policy.audits && (isListedOnly || state === 'restart due')
-  return state === 'in force' || isPlanned ? 'configured' : undefined
+  if (state === 'in force') return 'configured'
+  if (!isListedOnly && state !== 'restart due') return undefined
+  // A plan reports the status after an apply. Every other run reports only what it has seen.
+  return policy.audits ? statusDespiteDrift(run, provider, client, before) : 'configured'
+}
+
+/** Whether people can sign in as things are. Other admins do not stop them, nor does an old secret that still works. */
+async function statusDespiteDrift(
+  run: Run,
+  { azure }: Provider,
+  client: ConsoleClient,
+  instance: Instance,
+): Promise<Result['ssoStatus']> {
+  // The claims are those of the wanted admins, which the sign-in itself does not need.
+  const state = instance.argoCd ? await stateOf(run, { ...client, claims: [] }, instance) : 'undone'
+  if (state !== 'in force') return state === 'unproved' ? undefined : 'skipped'
+  const stored = storedClientSecret(instance.secret)
+  if (!stored || stored === client.clientSecret) return 'configured'
+  run.log.mask(stored)
+  run.log.info("Asking Entra about Argo CD's copy of the client secret.")
+  const { isAccepted, refusal } = await azure.checkSecret({ ...client, clientSecret: stored })
+  if (refusal) return 'skipped'
+  return isAccepted ? 'configured' : undefined
 }

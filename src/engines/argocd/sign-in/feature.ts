@@ -12,12 +12,14 @@ import { configureSignIn, problemOnceWritten } from './configure.ts'
 import { findClient, type Provider } from './console-client.ts'
 import { notReady, obstacleInEntra } from './obstacles.ts'
 import { oidcSettings } from './oidc.ts'
+import { readSignIn } from './read.ts'
 
 /** Lets people sign in to Argo CD with the console's Entra application, and makes the given ones admins. */
 export const signIn: Feature<Provider> = {
   rights: () => [
     ...rightsTo(['get', 'patch'], [KINDS.argoCd, KINDS.secret], ARGOCD_NAMESPACE),
-    ...rightsTo(['get'], [KINDS.route, KINDS.deployment, KINDS.configMap], ARGOCD_NAMESPACE),
+    ...rightsTo(['get'], [KINDS.deployment, KINDS.configMap], ARGOCD_NAMESPACE),
+    { verb: 'get', kind: KINDS.route, namespace: ARGOCD_NAMESPACE, name: INSTANCE.route.name },
     ...rightsTo(['list'], [KINDS.pod], ARGOCD_NAMESPACE),
     ...rightsTo(['get'], [KINDS.secret, KINDS.configMap], 'openshift-config'),
   ],
@@ -30,7 +32,7 @@ export const signIn: Feature<Provider> = {
     const isRequired = settings.argocd.sso === 'required'
     const [auth, instance] = await together([
       preflight.decisionOf(externalAuth),
-      readInstance(kube, isRequired ? ['argoCd', 'secret', 'route'] : ['argoCd']),
+      isRequired ? readSignIn(preflight, kube, ['argoCd', 'route']) : readInstance(kube, ['argoCd']),
     ])
     const provider = { auth, azure }
     // A policy in git is judged later, because a failure here would keep out the commit that mends it.

@@ -1,16 +1,18 @@
 import { ready, type Verdict } from '../../../core/verdict.ts'
 import type { Pod } from '../../../kube/kinds.ts'
-import type { Reader } from '../../../kube/objects.ts'
+import { describe, type Reader } from '../../../kube/objects.ts'
 import type { Run } from '../../../run/run.ts'
-import { INSTANCE, podsOf, readInstance, type ArgoCd, type Instance } from '../instance.ts'
+import { INSTANCE, podsOf, type ArgoCd, type Instance } from '../instance.ts'
+import { RESTART_DRIFT } from './drift.ts'
 import { obstacleInSpec } from './obstacles.ts'
 import { oidcPatch, storedClientSecret, type OidcClient } from './oidc.ts'
-import { isRestartOwed, predatesSettings, restartPatch } from './server-restart.ts'
+import { readSignIn } from './read.ts'
+import { isRestartOwed, predatesSettings, recordedHash, restartPatch } from './server-restart.ts'
 import { accessVerdict, serverVerdict, settingsVerdict } from './verdict.ts'
 
 export interface Observation {
   readonly instance: Instance
-  /** `unproved`: the wait was stopped. `undone`: someone else has changed the settings since we wrote them. */
+  /** `unproved`: the wait was stopped, or the proof takes a Secret. `undone`: someone else has changed the settings since we wrote them. */
   readonly state: 'in force' | 'restart due' | 'undone' | 'unproved'
 }
 
@@ -29,29 +31,43 @@ export async function bringIntoForce(run: Run, client: OidcClient | undefined, s
 
 /** For a run that has only listed its changes: lists the restart too, if the instance would then need one. */
 export async function listRestart(run: Run, client: OidcClient | undefined, instance: Instance): Promise<Observation> {
-  if (client && (await isRestartDue(run.kube, instance, client))) await requestRestart(run, client)
+  if (client && (await isRestartDue(run, run.kube, instance, client))) await requestRestart(run, client)
   return { instance, state: 'unproved' }
 }
 
+/** Looks once at whether people can sign in with the instance as it is. */
+export async function stateOf(run: Run, client: OidcClient, instance: Instance): Promise<Observation['state']> {
+  return (await observe(run, run.kube, client, instance)).state
+}
+
 /** The hash that restarts the server is also the record of that, so a killed run leaves the restart to the next. */
-async function requestRestart({ writer }: Run, client: OidcClient): Promise<void> {
+async function requestRestart({ writer, changes }: Run, client: OidcClient): Promise<void> {
+  changes.explain(describe(INSTANCE.argoCd), RESTART_DRIFT)
   await writer.requestReconcile<ArgoCd>(INSTANCE.argoCd, (live) => restartPatch(live, client), 'restarts the server')
 }
 
+/** Returns undefined if only the client secret could tell, and the run may not read that. */
 async function isRestartDue(
+  { policy, changes }: Run,
   read: Reader,
   { argoCd, secret, settings }: Instance,
   client: OidcClient,
-): Promise<boolean> {
+): Promise<boolean | undefined> {
   if (!argoCd || !settings) return false
-  return isRestartOwed(argoCd, secret, client) ?? predatesSettings(await read.list<Pod>(podsOf('server')), settings)
+  const hasOldPods = async (): Promise<boolean> => predatesSettings(await read.list<Pod>(podsOf('server')), settings)
+  const isOwed = isRestartOwed(argoCd, secret, client)
+  // The record of version 1.0.0 covers the client secret, so without that it looks like one that is out of date.
+  if (!isOwed || policy.readsSecrets || recordedHash(argoCd) === undefined) return isOwed ?? hasOldPods()
+  if (!(await hasOldPods())) return false
+  changes.leaveOut("whether Argo CD's server was restarted for its sign-in settings")
+  return undefined
 }
 
 async function awaitSettled(run: Run, client: OidcClient | undefined, seen?: Instance): Promise<Observation> {
   let last = seen && (await observe(run, run.kube, client, seen))
   if (last?.verdict.state !== 'ready') {
     await run.waits.until('access to Argo CD', async (read) => {
-      last = await observe(run, read, client, await readInstance(read))
+      last = await observe(run, read, client, await readSignIn(run, read))
       return last.verdict
     })
   }
@@ -63,7 +79,7 @@ async function awaitSettled(run: Run, client: OidcClient | undefined, seen?: Ins
 }
 
 async function observe(
-  { policy }: Run,
+  run: Run,
   read: Reader,
   client: OidcClient | undefined,
   instance: Instance,
@@ -73,15 +89,20 @@ async function observe(
     verdict,
     state: verdict.state === 'ready' ? state : 'unproved',
   })
+  const { policy } = run
   const { argoCd, secret } = instance
   const access = accessVerdict(instance)
   if (access.state !== 'ready' || !client || !argoCd) return judged(access)
-  if (obstacleInSpec(argoCd) || oidcPatch(argoCd, client) || !storedClientSecret(secret)) return judged(ready, 'undone')
+  const lacksSecret = policy.readsSecrets && !storedClientSecret(secret)
+  if (obstacleInSpec(argoCd) || oidcPatch(argoCd, client) || lacksSecret) return judged(ready, 'undone')
   const copied = settingsVerdict(instance)
   if (copied.state !== 'ready') return judged(copied)
 
-  if (await isRestartDue(read, instance, client)) return judged(ready, 'restart due')
+  const isDue = await isRestartDue(run, read, instance, client)
+  if (isDue) return judged(ready, 'restart due')
   if (policy.badHealth === 'is not checked') return judged(ready)
   const running = serverVerdict(instance)
-  return judged(running.state === 'waiting' ? serverVerdict(instance, await read.list<Pod>(podsOf('server'))) : running)
+  const verdict =
+    running.state === 'waiting' ? serverVerdict(instance, await read.list<Pod>(podsOf('server'))) : running
+  return judged(verdict, isDue === undefined ? 'unproved' : 'in force')
 }

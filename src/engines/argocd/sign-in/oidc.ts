@@ -51,6 +51,11 @@ export function foreignOidcField(argoCd: ArgoCd): string | undefined {
   return isForeign ? 'spec.oidcConfig' : undefined
 }
 
+/** Whether the resource has no OIDC settings, and no record that we ever wrote any. */
+export function isUntouched({ metadata, spec }: ArgoCd): boolean {
+  return !spec?.oidcConfig && metadata.annotations?.[CHANGED_ANNOTATION] === undefined
+}
+
 /** The keys of `spec.oidcConfig` that must change before people can sign in with `client`. */
 export function wrongOidcKeys(argoCd: ArgoCd, client: OidcClient): string[] {
   const current = currentOidc(argoCd)

@@ -7,6 +7,7 @@ import type { Run } from '../../../run/run.ts'
 import { INSTANCE, type ArgoCd, type Instance, type Rbac } from '../instance.ts'
 import { withAdmins, withLowerCase, type Claims } from './admins.ts'
 import type { ConsoleClient } from './console-client.ts'
+import { resourceDrift, secretDrift } from './drift.ts'
 import { CLIENT_SECRET_KEY, oidcPatch, storedClientSecret } from './oidc.ts'
 import { aliasMetadata } from './server-restart.ts'
 
@@ -34,7 +35,8 @@ export async function writeSignIn(
   let { argoCd } = instance
 
   const secretPatch = (live: Secret): object | undefined => {
-    if (!client || storedClientSecret(live) === client.clientSecret) return undefined
+    if (!client?.clientSecret || storedClientSecret(live) === client.clientSecret) return undefined
+    run.changes.explain(describe(live), secretDrift(live))
     const metadata = argoCd && aliasMetadata(argoCd, live, client)
     return { ...(metadata && { metadata }), data: secretData({ [CLIENT_SECRET_KEY]: client.clientSecret }) }
   }
@@ -44,13 +46,14 @@ export async function writeSignIn(
     const patch = isDeepStrictEqual(rbac, live.spec?.rbac ?? {})
       ? signIn
       : { ...signIn, spec: { ...signIn?.spec, rbac } }
+    run.changes.explain(describe(live), resourceDrift(live, client, rbac))
     argoCd = run.engine.isTracked(live) ? live : merged(live, patch ?? {})
     return patch
   }
 
   const changes: Change[] = []
   // The Secret first: settings that refer to a missing key would break sign-in.
-  if (client) changes.push(await edit(run, INSTANCE.secret, instance.secret, secretPatch))
+  if (client?.clientSecret) changes.push(await edit(run, INSTANCE.secret, instance.secret, secretPatch))
   if (client || adminGroups || adminUsers)
     changes.push(await edit(run, INSTANCE.argoCd, instance.argoCd, resourcePatch))
   return changes.some(isWrite) ? { ...instance, argoCd } : undefined
