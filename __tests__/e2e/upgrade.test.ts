@@ -7,6 +7,7 @@ import { useAzure } from '../sandbox/azure/jest.ts'
 import { READ_ONLY } from '../sandbox/cluster.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { randomSecret } from '../sandbox/openshift.ts'
+import { nightlyInputs } from '../sandbox/verify-role.ts'
 import { matching, pullSecretOn } from './baseline.ts'
 import { nameOf, recordedOwnersOf, RELEASED, restore, runWorkflow } from './recording.ts'
 
@@ -63,6 +64,10 @@ describe.each(RECORDINGS)('a cluster that a release left (%s)', (folder) => {
     const verified = await verify()
     expect(verified).toSucceed()
     expect(verified.result.sync).toMatchObject({ status: 'Synced', revision: repository.head(), confirmed: true })
+  })
+
+  test('passes a nightly check, which reads no Secret', async () => {
+    expect(await run(await nightlyInputs(cluster))).toSucceed()
   })
 
   test('gets an apply that restarts nothing, deletes nothing and touches no Subscription', async () => {
