@@ -26,7 +26,7 @@ export function fieldDrift(live: KubeObject | undefined, wanted: KubeObject): st
   if (!live) return MISSING
   const isSecret = isKind(live, KINDS.secret)
   const fields = differences([], merged(live, NOT_COMPARED), merged(wanted, NOT_COMPARED))
-  const causes = fields.filter(({ path }) => !isOurRecord(path))
+  const causes = fields.filter((field) => !isOurRecord(field) && !mayBeDefault(field))
   return listOf(
     (causes.length > 0 ? causes : fields).map((field) => clauseFor(field, isSecret && field.path[0] !== 'metadata')),
     MOST_FIELDS,
@@ -52,8 +52,13 @@ function differences(path: readonly string[], live: unknown, wanted: unknown): D
 }
 
 /** Our own annotations, such as a hash of the settings, only follow the fields that the user knows. */
-function isOurRecord(path: readonly string[]): boolean {
+function isOurRecord({ path }: Difference): boolean {
   return path.at(-2) === 'annotations' && path.at(-1)?.startsWith('aro-gitops-bootstrap/') === true
+}
+
+/** A change that we work out without the API server lacks the defaults that it adds to the items of a list. */
+function mayBeDefault({ path, wanted }: Difference): boolean {
+  return wanted === undefined && path.some((key) => /^\d+$/.test(key))
 }
 
 function clauseFor({ path, live, wanted }: Difference, isHidden: boolean): string {

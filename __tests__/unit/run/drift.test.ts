@@ -32,6 +32,20 @@ test.each([
     { ...configMap({ a: '1' }, { generation: 1, managedFields: [] }), status: { ready: true } },
     configMap({ a: '2' }, { generation: 2 }),
   ],
+  [
+    'spec.list[0].key is "a" instead of "b"',
+    object(
+      'App',
+      { spec: { list: [{ key: 'a', strategy: 'Default' }] } },
+      { annotations: { 'aro-gitops-bootstrap/hash': '1' } },
+    ),
+    object('App', { spec: { list: [{ key: 'b' }] } }, { annotations: { 'aro-gitops-bootstrap/hash': '2' } }),
+  ],
+  [
+    'spec.list[0].more should not be set',
+    object('App', { spec: { list: [{ key: 'a', more: 1 }] } }),
+    object('App', { spec: { list: [{ key: 'a' }] } }),
+  ],
 ])('%s', (text, live, wanted) => {
   expect(fieldDrift(live, wanted)).toBe(text)
 })
