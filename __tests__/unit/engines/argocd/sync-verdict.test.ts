@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals'
 import { rootOf } from '../../../../src/engines/argocd/application.ts'
-import { hasFailed, syncVerdict } from '../../../../src/engines/argocd/sync-verdict.ts'
+import { hasFailed } from '../../../../src/engines/argocd/status.ts'
+import { syncVerdict } from '../../../../src/engines/argocd/sync-verdict.ts'
 import { merged } from '../../../../src/kube/comparison.ts'
 
 const [COMMIT, OLDER] = ['a', 'b'].map((digit) => digit.repeat(40))
@@ -8,7 +9,9 @@ const source = { repoURL: 'https://example.com/config.git', targetRevision: 'mai
 const goal = { source: { repo: source.repoURL, revision: 'main', path: source.path }, commit: COMMIT }
 const synced = { kind: 'ConfigMap', namespace: 'a', name: 'b', status: 'Synced' }
 const HEALTHY = {
-  metadata: { name: 'cluster-config' },
+  kind: 'Application',
+  metadata: { name: 'cluster-config', namespace: 'openshift-gitops' },
+  spec: { source, syncPolicy: { automated: { selfHeal: true } } },
   status: {
     sync: { status: 'Synced', revision: COMMIT, comparedTo: { source } },
     health: { status: 'Healthy' },
@@ -145,4 +148,63 @@ test.each([
   ['something Degraded', paused({ syncResult: { resources: [{ ...synced, hookPhase: 'Failed' }] } }), 180],
 ])('the grace period for %s', (_, application, seconds) => {
   expect(syncVerdict(application, goal).graceMs).toBe(seconds * 1000)
+})
+
+const child = (application, spec = {}) => merged(application, { metadata: { name: 'shop' }, spec })
+const byHand = (application) => child(application, { syncPolicy: null })
+const unhealthy = (status) => withStatus({ health: { status }, resources: [{ ...synced, health: { status } }] })
+const chart = { repoURL: 'https://charts.example.com', chart: 'shop', targetRevision: '1.2.3' }
+const twoSources = (revision) => {
+  const sources = [chart, source]
+  const sync = { revision: null, revisions: ['1.2.3', revision], comparedTo: { source: { repoURL: '' }, sources } }
+  return child(withStatus({ sync }), { source: null, sources })
+}
+const otherBranch = { ...source, targetRevision: 'release' }
+
+test.each([
+  [
+    'on another branch',
+    child(withStatus({ sync: { revision: OLDER, comparedTo: { source: otherBranch } } }), { source: otherBranch }),
+    'ready',
+  ],
+  ['with two sources', twoSources(COMMIT), 'ready'],
+  ['whose second source lags', twoSources(OLDER), 'waiting'],
+  ['whose Helm values have changed', child(HEALTHY, { source: { helm: { values: 'replicas: 2' } } }), 'waiting'],
+  ['with an empty value that Argo CD drops', child(HEALTHY, { source: { directory: { recurse: false } } }), 'ready'],
+  ['out of sync, and synced by hand', byHand(outOfSync({})), 'ready'],
+  ['never synced by hand', byHand(unhealthy('Missing')), 'ready'],
+  ['degraded, and synced by hand', byHand(unhealthy('Degraded')), 'suspect SYNC_UNHEALTHY'],
+  ['of unknown health', child(unhealthy('Unknown')), 'suspect SYNC_UNHEALTHY'],
+  [
+    'drifted, without self-heal',
+    child(outOfSync({}), { syncPolicy: { automated: { selfHeal: null } } }),
+    'suspect SYNC_DISABLED',
+  ],
+  ['with an error condition', child(withStatus({ conditions: [{ type: 'DeletionError' }] })), 'suspect SYNC_FAILED'],
+  ['with a warning', child(withStatus({ conditions: [{ type: 'OrphanedResourceWarning' }] })), 'ready'],
+  [
+    'without a repo server',
+    child(comparisonError('rpc error: code = Unavailable desc = refused')),
+    'suspect CONTROLLER_DOWN',
+  ],
+  [
+    'without a kustomization',
+    child(comparisonError('kustomization file not found in the path')),
+    'failed SYNC_PATH_INVALID',
+  ],
+])('a child %s', (_, application, expected) => {
+  const { state, problem } = syncVerdict(application, goal)
+  expect([state, problem?.code].join(' ').trim()).toBe(expected)
+})
+
+test('an excused resource does not hide another', () => {
+  const resource = (name, status) => ({ ...synced, name, health: { status } })
+  const application = withStatus({
+    health: { status: 'Degraded' },
+    resources: [resource('excused', 'Degraded'), resource('slow', 'Progressing')],
+  })
+  expect(syncVerdict(application, goal, ({ name }) => name === 'excused')).toEqual({
+    state: 'waiting',
+    reason: 'it is Progressing: ConfigMap a/slow',
+  })
 })
