@@ -19,18 +19,20 @@ describe('Waits', () => {
     await cluster.create(configMap(name, { state: 'first' }))
     const client = clientFor(cluster, options)
     const seen = []
-    const done = new Waits(client.kube, client).stoppedBy(stop).until(name, async (read) => {
+    const waits = new Waits(client.kube, client)
+    const done = waits.stoppedBy(stop).until(name, async (read) => {
       seen.push((await read.get(refOf(configMap(name)))).data.state)
       return verdicts[seen.at(-1)]
     })
     done.catch(() => undefined)
     await cluster.until(() => seen.length > 0)
     const set = (state) => cluster.patch('ConfigMap', `default/${name}`, { data: { state } })
-    return { ...client, done, seen, set }
+    return { ...client, waits, done, seen, set }
   }
 
   test('reads again when what it read changes, and says each reason once', async () => {
     const wait = await waitOn('changes', { first: waiting('not yet'), second: waiting('not yet'), last: ready })
+    await cluster.until(() => wait.log.lines.length > 0)
     await wait.set('second')
     await cluster.until(() => wait.seen.includes('second'))
     await wait.set('last')
@@ -45,19 +47,19 @@ describe('Waits', () => {
   })
 
   test('fails a suspect when its grace period ends, though nothing changes', async () => {
-    const wait = await waitOn('lasts', { first: suspect(problemOf('it'), 300) })
+    const wait = await waitOn('lasts', { first: suspect(problemOf('it'), 4000) })
     expect(await codesOf(wait.done)).toEqual(['OPERATOR_FAILED'])
-    expect(wait.log.lines[0]).toBe('Waiting for lasts: it: it is broken (a failure if it lasts 1 s)')
+    expect(wait.log.lines[0]).toBe('Waiting for lasts: it: it is broken (a failure if it lasts 4 s)')
   })
 
   test('gives a problem that comes back a new grace period', async () => {
     const verdicts = { first: suspect(problemOf('it'), 30_000), healed: waiting('better') }
-    const wait = await waitOn('returns', { ...verdicts, again: suspect(problemOf('it'), 200) })
+    const wait = await waitOn('returns', { ...verdicts, again: suspect(problemOf('it'), 4000) })
     await wait.set('healed')
     await cluster.until(() => wait.seen.includes('healed'))
     await wait.set('again')
     expect(await codesOf(wait.done)).toEqual(['OPERATOR_FAILED'])
-    expect(wait.log.lines).toContain('Waiting for returns: it: it is broken (a failure if it lasts 1 s)')
+    expect(wait.log.lines).toContain('Waiting for returns: it: it is broken (a failure if it lasts 4 s)')
   })
 
   test('names the reason in a timeout, and in a cancellation', async () => {
@@ -76,6 +78,13 @@ describe('Waits', () => {
     stop.abort()
     expect(await wait.done).toBe(false)
     expect(wait.seen.length).toBeGreaterThan(looks)
+  })
+
+  test('keeps what looked broken at the last look, beside what has failed', async () => {
+    const first = [waiting('not yet'), suspect(problemOf('one'), 30_000), failed(problemOf('another'))]
+    const wait = await waitOn('cut-short', { first }, { stop: AbortSignal.abort() })
+    await expect(wait.done).rejects.toThrow('another: it is broken')
+    expect([...wait.waits.unresolved()]).toEqual([['cut-short', [problemOf('one')]]])
   })
 })
 

@@ -21,16 +21,15 @@ export class GracePeriods {
     return performance.now() >= (this.#periods.get(key)?.endsAt ?? Infinity)
   }
 
-  /** Starts the period named `key` unless it is running, and throws `problem` if it is over. `limit` is for the log. */
-  note(key: string, problem: Problem, graceMs: number): { leftMs: number; limit: string } {
+  /** Starts the period named `key` unless it is running, and throws `problem` if it is over. */
+  note(key: string, problem: Problem, graceMs: number): { leftMs: number; lengthMs: number } {
     const now = performance.now()
     const lengthMs = this.#deadline.patience(graceMs)
     const period = this.#periods.get(key) ?? { endsAt: now + lengthMs, lengthMs }
     this.#periods.set(key, period)
     if (now >= period.endsAt) throw new Failure(problem)
     this.#latest = problem
-    const limit = ` (a failure if it lasts ${Math.ceil(period.lengthMs / 1000)} s)`
-    return { leftMs: Math.ceil(period.endsAt - now), limit }
+    return { leftMs: Math.ceil(period.endsAt - now), lengthMs: period.lengthMs }
   }
 
   clear(): void {

@@ -2,10 +2,10 @@ import type { Deadline } from './deadline.ts'
 import { GracePeriods } from './grace.ts'
 import { Failure, type Problem } from './problem.ts'
 import type { RunContext } from './run-context.ts'
+import { WaitLog, type WaitReporter } from './wait-log.ts'
 
 const FIRST_PAUSE_MS = 200
 const LONGEST_PAUSE_MS = 3_000
-const REPEAT_MS = 20_000
 
 /** How long a new role or federated credential may take to reach all of Azure. */
 export const PROPAGATION_MS = 120_000
@@ -29,16 +29,15 @@ export class RetryableError extends Failure {
 /** Repeats `attempt` while it throws a RetryableError, and says why from the first time on. */
 export async function retry<T>({ deadline, log }: RunContext, attempt: () => Promise<T>): Promise<T> {
   const periods = new GracePeriods(deadline)
-  let said = { cause: '', at: 0 }
+  let reporter: WaitReporter | undefined
 
   const pause = async ({ problem, graceMs }: RetryableError, longestMs: number): Promise<void> => {
     const { code, object, cause } = problem
+    const problemKey = `${code} ${graceMs}`
     if (graceMs === undefined) periods.clear()
-    const grace = graceMs === undefined ? undefined : periods.note(`${code} ${graceMs}`, problem, graceMs)
-    if (cause !== said.cause || performance.now() - said.at > REPEAT_MS) {
-      log.info(`Waiting for ${object}: ${cause}${grace?.limit ?? ''}`)
-      said = { cause, at: performance.now() }
-    }
+    const grace = graceMs === undefined ? undefined : periods.note(problemKey, problem, graceMs)
+    reporter ??= new WaitLog(log).open(object)
+    reporter.update([{ reason: cause, problemKey, graceMs: grace?.lengthMs, isRefusal: true }])
     await deadline.sleep(Math.min(longestMs, grace?.leftMs ?? Infinity), object, cause)
   }
 
@@ -53,6 +52,8 @@ export async function retry<T>({ deadline, log }: RunContext, attempt: () => Pro
     }
   } catch (error) {
     throw periods.explain(error)
+  } finally {
+    reporter?.end()
   }
 }
 

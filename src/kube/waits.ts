@@ -1,17 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Deadline } from '../core/deadline.ts'
 import { GracePeriods } from '../core/grace.ts'
 import { failOn, Failure, type Problem } from '../core/problem.ts'
 import type { RunContext } from '../core/run-context.ts'
 import type { Verdict } from '../core/verdict.ts'
+import { WaitLog, type WaitReporter, type WaitState } from '../core/wait-log.ts'
 import type { KubeClient } from './client.ts'
 import type { KubeObject, Query, Reader, Ref } from './objects.ts'
 import { Watches, type Read } from './watches.ts'
 
-const HEARTBEAT_MS = 25_000
 // The pause lets a burst of events cause one read.
 const SHORTEST_ROUND_MS = 50
 // A wait on hundreds of objects is woken all the time, and would otherwise keep the API server busy with its lists.
 const PAUSE_PER_OBJECT_MS = 2
+// Of one wait's problems, the log names this many.
+const MOST_PROBLEMS = 5
+const UNANSWERED = 'the API server has not answered yet'
 
 type Pending = Extract<Verdict, { state: 'waiting' | 'suspect' }>
 
@@ -20,12 +24,16 @@ export class Waits {
   readonly #kube: KubeClient
   readonly #context: RunContext
   #watches: Watches
+  #waitLog: WaitLog
+  /** By the object of each wait that was stopped: what looked broken at its last look. */
+  #unresolved = new Map<string, Problem[]>()
   #signal: AbortSignal
 
   constructor(kube: KubeClient, context: RunContext) {
     this.#kube = kube
     this.#context = context
     this.#watches = new Watches(kube)
+    this.#waitLog = new WaitLog(context.log)
     this.#signal = context.deadline.signal
   }
 
@@ -33,8 +41,15 @@ export class Waits {
   stoppedBy(stop: AbortSignal): Waits {
     const waits = new Waits(this.#kube, this.#context)
     waits.#watches = this.#watches
+    waits.#waitLog = this.#waitLog
+    waits.#unresolved = this.#unresolved
     waits.#signal = AbortSignal.any([this.#signal, stop])
     return waits
+  }
+
+  /** Returns the problems whose grace period a stop has cut short, by the object that was waited for. */
+  unresolved(): ReadonlyMap<string, readonly Problem[]> {
+    return this.#unresolved
   }
 
   /**
@@ -42,12 +57,14 @@ export class Waits {
    * A check of several objects may give a verdict for each. Returns false if the wait was stopped first.
    */
   async until(object: string, check: (read: Reader) => Promise<Verdict | readonly Verdict[]>): Promise<boolean> {
-    const progress = new Progress(object, this.#context)
+    const progress = new Progress(object, this.#context.deadline, this.#waitLog.open(object, UNANSWERED))
+    this.#unresolved.delete(object)
     try {
       for (;;) {
         const isLastLook = this.#signal.aborted
         const round = new Round(this.#kube)
         const verdicts = [await check(round)].flat()
+        if (isLastLook) this.#unresolved.set(object, verdicts.flatMap(suspectedProblem))
         failOn(verdicts.map((verdict) => (verdict.state === 'failed' ? verdict.problem : undefined)))
         const pending = verdicts.filter((verdict) => verdict.state === 'waiting' || verdict.state === 'suspect')
         if (pending.length === 0) return true
@@ -106,19 +123,19 @@ class Round implements Reader {
   }
 }
 
-/** Says what one wait is waiting for, and times its grace period. */
+/** Times the grace periods of one wait, and tells the log what it is waiting for. */
 class Progress {
   readonly #object: string
-  readonly #context: RunContext
-  readonly #heartbeat: NodeJS.Timeout
+  readonly #deadline: Deadline
+  readonly #reporter: WaitReporter
   readonly #periods: GracePeriods
   #reason: string | undefined
 
-  constructor(object: string, context: RunContext) {
+  constructor(object: string, deadline: Deadline, reporter: WaitReporter) {
     this.#object = object
-    this.#context = context
-    this.#periods = new GracePeriods(context.deadline)
-    this.#heartbeat = setInterval(() => this.#say('Still waiting'), HEARTBEAT_MS)
+    this.#deadline = deadline
+    this.#reporter = reporter
+    this.#periods = new GracePeriods(deadline)
   }
 
   /** Returns how long it is until a suspect's grace period ends. Throws the problems of those that have ended. */
@@ -128,33 +145,34 @@ class Progress {
     failOn(suspects.map(({ problem }) => problem).filter((problem) => this.#periods.isOver(graceKey(problem))))
 
     const timed = suspects.map(({ problem, graceMs }) => {
-      const { leftMs, limit } = this.#periods.note(graceKey(problem), problem, graceMs)
+      const problemKey = graceKey(problem)
+      const { leftMs, lengthMs } = this.#periods.note(problemKey, problem, graceMs)
       const subject = problem.object === this.#object ? '' : `${problem.object}: `
-      return { leftMs, reason: `${subject}${problem.cause}${limit}` }
+      return { leftMs, state: { reason: `${subject}${problem.cause}`, problemKey, graceMs: lengthMs } }
     })
-    const reason = timed[0]?.reason ?? pending.find((verdict) => verdict.state === 'waiting')?.reason
-    this.#update(`${reason}${pending.length > 1 ? ` (and ${pending.length - 1} more)` : ''}`)
+    const problems = timed.slice(0, MOST_PROBLEMS).map(({ state }): WaitState => state)
+    const routine = pending.filter((verdict) => verdict.state === 'waiting')
+    const steps = routine.slice(0, 1).map(({ reason }) => ({ reason: andOthers(reason, routine) }))
+    this.#reporter.update([...problems, ...steps])
+    this.#reason = andOthers(problems[0]?.reason ?? routine[0]?.reason ?? '', pending)
     return Math.min(...timed.map(({ leftMs }) => leftMs))
   }
 
   interruption(): unknown {
-    return this.#periods.explain(this.#context.deadline.interruption(this.#object, this.#reason))
+    return this.#periods.explain(this.#deadline.interruption(this.#object, this.#reason))
   }
 
   end(): void {
-    clearInterval(this.#heartbeat)
+    this.#reporter.end()
   }
+}
 
-  #update(reason: string): void {
-    if (reason === this.#reason) return
-    this.#reason = reason
-    this.#heartbeat.refresh()
-    this.#say('Waiting')
-  }
+function andOthers(reason: string, { length }: readonly Pending[]): string {
+  return length > 1 ? `${reason} (and ${length - 1} more)` : reason
+}
 
-  #say(verb: string): void {
-    this.#context.log.info(`${verb} for ${this.#object}: ${this.#reason ?? 'the API server has not answered yet'}`)
-  }
+function suspectedProblem(verdict: Verdict): Problem[] {
+  return verdict.state === 'suspect' ? [verdict.problem] : []
 }
 
 function graceKey({ code, object }: Problem): string {

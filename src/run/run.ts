@@ -1,4 +1,4 @@
-import { Failure } from '../core/problem.ts'
+import { Failure, type Problem } from '../core/problem.ts'
 import type { Result } from '../core/result.ts'
 import type { RunContext } from '../core/run-context.ts'
 import type { Settings } from '../core/settings.ts'
@@ -43,11 +43,27 @@ export function isInstalling({ tasks }: Run): boolean {
 }
 
 /** Awaits a check of health. Where bad health only warns, the check's problems become warnings. */
-export async function asHealthCheck({ policy, deadline, log }: Run, check: Promise<unknown>): Promise<void> {
+export async function asHealthCheck(run: Run, check: Promise<unknown>): Promise<void> {
   try {
     await check
   } catch (error) {
-    if (policy.badHealth !== 'warns' || !(error instanceof Failure) || deadline.signal.aborted) throw error
-    for (const { object, cause, fix } of error.problems) log.warning(`${object}: ${cause}. ${fix}`)
+    if (run.policy.badHealth !== 'warns' || !(error instanceof Failure) || run.deadline.signal.aborted) throw error
+    warnOf(run, error.problems)
+  } finally {
+    if (!run.policy.writes) warnOfUnresolved(run)
+  }
+}
+
+export function warnOf({ log }: RunContext, problems: readonly Problem[]): void {
+  for (const { object, cause, fix } of problems) log.warning(`${object}: ${cause}. ${fix}`)
+}
+
+/** `plan` sits out no grace period, and `verify` none after its first drift. What looked broken is still worth saying. */
+function warnOfUnresolved(run: Run): void {
+  // An object that the run would create is missing as expected.
+  const exists = (object: string): boolean => !run.changes.hasCreated(object)
+  for (const [awaited, problems] of run.waits.unresolved()) {
+    const unexpected = problems.filter(({ object }) => exists(awaited) && exists(object))
+    warnOf(run, unexpected)
   }
 }

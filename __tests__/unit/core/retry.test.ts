@@ -7,12 +7,19 @@ const problem = { code: 'KEY_VAULT_FORBIDDEN', object: 'the vault', cause: 'no r
 const never = () => new Promise(() => {})
 const deadlineIn = (ms) => new Deadline(ms, new AbortController().signal)
 
-test('the cause shows from the first failure, once, and the grace is at most half the timeout', async () => {
+test('the cause shows from the first failure, once, and without its limit', async () => {
   const log = recordingLog()
   let failures = 2
   const attempt = async () => (failures-- > 0 ? Promise.reject(new RetryableError(problem, 120_000)) : 'done')
   expect(await retry({ deadline: deadlineIn(100_000), log }, attempt)).toBe('done')
-  expect(log.lines).toEqual(['Waiting for the vault: no role (a failure if it lasts 50 s)'])
+  expect(log.lines).toEqual(['Waiting for the vault: no role'])
+})
+
+test('a cause that lasts shows its limit, which is at most half the timeout', async () => {
+  const log = recordingLog()
+  const attempt = () => Promise.reject(new RetryableError(problem, 120_000))
+  expect(await problemOf(() => retry({ deadline: deadlineIn(2000), log }, attempt))).toEqual(problem)
+  expect(log.lines.at(-1)).toBe('Waiting for the vault: no role (a failure if it lasts 1 s)')
 })
 
 test('a retryable error without a grace period lasts until the deadline', async () => {
