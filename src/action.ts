@@ -7,6 +7,7 @@ import { emptyResult, type Attachments } from './core/result.ts'
 import type { Log } from './core/run-context.ts'
 import { ENGINES } from './engines/engines.ts'
 import { loadOverlay } from './features/overlay/load.ts'
+import { readReportedMode } from './inputs/mode.ts'
 import { readReportSettings, readSettings } from './inputs/settings.ts'
 import { ActionsLog } from './report/actions-log.ts'
 import { publish } from './report/publish.ts'
@@ -15,9 +16,9 @@ import { elapsedMs, phasesOf, statusAfter } from './run/phases.ts'
 
 /** Settings, steps, Result, report. Whatever happens in the steps, the report is made. */
 export async function runAction(): Promise<void> {
-  const result = emptyResult(new Date())
+  const result = { ...emptyResult(new Date()), mode: readReportedMode() }
   const attachments: Attachments = {}
-  const log = new ActionsLog(result.warnings)
+  const log = new ActionsLog(result.warnings, result.notices)
   const cancellation = new AbortController()
   // The runner sends SIGINT, SIGTERM 7.5 s later, and then kills.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => cancellation.abort())
@@ -44,7 +45,6 @@ async function perform(
     const settings = readSettings(log)
     const deadline = new Deadline(settings.timeoutMs, cancellation)
     const engine = ENGINES[settings.engine]
-    result.mode = settings.dryRun ? 'dry-run' : settings.mode
     result.engine = settings.engine
     result.cluster.name = settings.cluster.name
     result.cluster.apiUrl = settings.cluster.apiUrl

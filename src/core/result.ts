@@ -26,9 +26,13 @@ export interface OperatorStatus {
   readonly csv: string
   readonly version: string
   readonly phase: string
-  /** The upgrade that waits for Manual approval. Both are absent when none waits. */
+  /** The upgrade that waits for Manual approval. Both are absent or empty when none waits. */
   readonly waitingCsv?: string
   readonly waitingVersion?: string
+  /** For a dependency that OLM has brought: the package that needs it. */
+  readonly requiredBy?: string
+  /** `ignore-health` or its annotation covers it, so the run does not vouch for it. */
+  readonly healthIgnored?: boolean
 }
 
 export interface PhaseTiming {
@@ -87,6 +91,8 @@ export interface Result {
   readonly phases: PhaseTiming[]
   readonly problems: Problem[]
   readonly warnings: string[]
+  /** What the user chose or should know, and needs no mending. */
+  readonly notices: string[]
 }
 
 /** What a run hands to the report besides the Result. Each part becomes a file, with an output for its path. */
@@ -115,5 +121,6 @@ export function emptyResult(startedAt: Date): Result {
     phases: [],
     problems: [],
     warnings: [],
+    notices: [],
   }
 }

@@ -10,8 +10,8 @@ export interface RunContext {
 export interface Log {
   debug(message: string): void
   info(message: string): void
+  /** Notices and warnings also go into the summary and the result file. The same text is shown only once. */
   notice(message: string): void
-  /** A warning also goes into the summary and the result file. The same text is shown only once. */
   warning(message: string): void
   /** Hides one credential field from here on, in every output. Never pass a whole document. */
   mask(secret: string): void

@@ -7,9 +7,11 @@ import { Redaction } from './redaction.ts'
 export class ActionsLog implements Log {
   readonly #redaction = new Redaction()
   readonly #warnings: string[]
+  readonly #notices: string[]
 
-  constructor(warnings: string[]) {
+  constructor(warnings: string[], notices: string[] = []) {
     this.#warnings = warnings
+    this.#notices = notices
   }
 
   debug(message: string): void {
@@ -21,14 +23,11 @@ export class ActionsLog implements Log {
   }
 
   notice(message: string): void {
-    core.notice(this.#printable(message))
+    if (this.#record(this.#notices, message)) core.notice(this.#printable(message))
   }
 
   warning(message: string): void {
-    const warning = this.redact(message)
-    if (this.#warnings.includes(warning)) return
-    this.#warnings.push(warning)
-    core.warning(this.#printable(warning))
+    if (this.#record(this.#warnings, message)) core.warning(this.#printable(message))
   }
 
   error(title: string, message: string): void {
@@ -46,6 +45,14 @@ export class ActionsLog implements Log {
   /** Returns plain text without secrets. It redacts twice: dropping an invisible character can complete a secret. */
   redact(text: string): string {
     return this.#redaction.apply(plainText(this.#redaction.apply(text)))
+  }
+
+  /** Returns false for a text that the list has already. */
+  #record(list: string[], message: string): boolean {
+    const text = this.redact(message)
+    if (list.includes(text)) return false
+    list.push(text)
+    return true
   }
 
   #printable(message: string): string {

@@ -1,18 +1,20 @@
-import { isWrite, type Change, type Result } from '../core/result.ts'
+import { isWrite, type Change, type OperatorStatus, type Result } from '../core/result.ts'
 import { blocks, bullets, code, codeBlock, fitted, folded, link, omitted, section, table, text } from './markdown.ts'
 import { nextSteps } from './next-steps.ts'
 import { clip, count, duration } from './plain-text.ts'
 import { timeline } from './timeline.ts'
+import { treeSection, type TreeLimits } from './tree.ts'
 import { verdictLine } from './verdict-line.ts'
 
 /** How many items of each list are shown, and how many characters of the long texts. */
-interface Limits {
+interface Limits extends TreeLimits {
   readonly manifests: number
   readonly unchanged: number
   readonly diff: number
   readonly changes: number
   readonly operators: number
   readonly warnings: number
+  readonly notices: number
   readonly problems: number
   readonly message: number
 }
@@ -21,12 +23,12 @@ interface Limits {
 const CUTS: readonly Partial<Limits>[] = [
   {},
   { manifests: 0, unchanged: 0 },
-  { diff: 5000 },
-  { diff: 1000 },
+  { diff: 5000, treeOutline: 0 },
+  { diff: 1000, treeRows: 50, treeNote: 300 },
   { diff: 0 },
-  { changes: 50 },
-  { changes: 10, operators: 20, warnings: 10 },
-  { changes: 0, operators: 0, warnings: 3, message: 1000 },
+  { changes: 50, notices: 20, treeRows: 20 },
+  { changes: 10, operators: 20, warnings: 10, notices: 5, treeRows: 5 },
+  { changes: 0, operators: 0, warnings: 3, notices: 0, treeRows: 0, message: 1000 },
   { problems: 20 },
   { problems: 3, warnings: 0 },
 ]
@@ -37,6 +39,10 @@ const WIDEST_LIMITS: Limits = {
   changes: 500,
   operators: 200,
   warnings: 100,
+  notices: 100,
+  treeRows: 200,
+  treeOutline: 2000,
+  treeNote: 1000,
   problems: 100,
   message: 4000,
 }
@@ -52,7 +58,9 @@ export function renderSummary(result: Result, bytes: number, manifests = ''): st
       headline(result),
       problems(result, limits),
       warnings(result, limits),
+      notices(result, limits),
       facts(result),
+      treeSection(result.tree ?? [], limits),
       operators(result, limits),
       changes(result, limits),
       section('Manifests', manifests && manifestsBlock(manifests, limits)),
@@ -89,6 +97,11 @@ function warnings({ warnings }: Result, limits: Limits): string {
   return section('Warnings', bullets(shown), omitted(warnings, limits.warnings, ELSEWHERE))
 }
 
+function notices({ notices }: Result, limits: Limits): string {
+  const shown = notices.slice(0, limits.notices).map((notice) => text(notice, limits.message))
+  return section('Notices', bullets(shown), omitted(notices, limits.notices, ELSEWHERE))
+}
+
 function facts({ cluster, overlay, source, sync, ssoStatus, mode }: Result): string {
   const traits = [cluster.openshiftVersion, cluster.platform, cluster.hosted && 'hosted control plane']
   const commit = sync?.revision ? ` at ${code(sync.revision.slice(0, 7))}${sync.confirmed ? '' : ' (unconfirmed)'}` : ''
@@ -107,17 +120,27 @@ function operators({ operators }: Result, limits: Limits): string {
   const rows = operators
     .slice(0, limits.operators)
     .map((operator) => [
-      text(operator.package),
+      `${text(operator.package)}${operator.requiredBy ? ` (for ${text(operator.requiredBy)})` : ''}`,
       text(operator.namespace),
       code(operator.channel),
-      text(operator.version),
-      operator.phase === 'Succeeded' ? '✅ Succeeded' : text(operator.phase || 'none yet'),
+      versionOf(operator),
+      phaseOf(operator),
     ])
   return section(
     'Operators',
     table(['Operator', 'Namespace', 'Channel', 'Version', 'Phase'], rows),
     omitted(operators, limits.operators, ELSEWHERE),
   )
+}
+
+function versionOf({ version, waitingVersion, waitingCsv }: OperatorStatus): string {
+  const waiting = waitingVersion || waitingCsv
+  return `${text(version)}${waiting ? ` (${text(waiting)} waits for approval)` : ''}`.trim()
+}
+
+function phaseOf({ phase, healthIgnored }: OperatorStatus): string {
+  if (healthIgnored) return `${text(phase || 'none yet')} (health ignored)`
+  return phase === 'Succeeded' ? '✅ Succeeded' : text(phase || 'none yet')
 }
 
 function changes({ changes, mode }: Result, limits: Limits): string {

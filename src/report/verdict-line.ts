@@ -1,10 +1,11 @@
 import { isWrite, type Result } from '../core/result.ts'
+import { exceptionsOf } from './exceptions.ts'
 import { count } from './plain-text.ts'
 
 export interface VerdictLine {
   readonly icon: string
   readonly title: string
-  /** One or two sentences that claim only what the run proved. They hold no untrusted text. */
+  /** A few sentences that claim only what the run proved. They hold no untrusted text. */
   readonly detail: string
 }
 
@@ -34,20 +35,39 @@ export function verdictLine(result: Result): VerdictLine {
   }
   if (result.mode === 'plan') {
     const detail = writes > 0 ? `An apply would change ${objects}.` : 'An apply would change nothing.'
-    return { icon: '📋', title: 'Plan', detail: `${detail} This run wrote nothing.` }
+    return { icon: '📋', title: 'Plan', detail: `${detail} This run wrote nothing. ${warningsSentence(result)}`.trim() }
   }
   if (!result.converged) {
     const title = 'Applied, not yet proved'
     return { icon: '⏳', title, detail: `The run did not wait for the operators or the sync. ${written}` }
   }
 
+  return provedLine(result, written)
+}
+
+function provedLine(result: Result, written: string): VerdictLine {
+  const { operators, sync, others } = exceptionsOf(result)
+  const exceptions = [...operators, ...sync, ...others]
+  const isConfirmed = result.sync?.confirmed === true
   const title = result.mode === 'verify' ? 'Verified' : 'Bootstrapped'
-  const healthy = `Every operator is ready, and ${engineName(result)} is in sync and healthy`
-  return result.sync?.confirmed
-    ? { icon: '✅', title, detail: `${healthy} at the current commit. ${written}` }
-    : {
-        icon: '☑️',
-        title: `${title}, commit unconfirmed`,
-        detail: `${healthy}, but the runner could not ask git whether that commit is the current one. ${written}`,
-      }
+
+  const ready = `Every operator${operators.length > 0 ? ' that counts' : ''} is ready`
+  const commit = isConfirmed ? 'the current commit' : 'a commit'
+  const synced = sync.length > 0 ? `has applied ${commit}` : `is in sync and healthy at ${commit}`
+  const doubt = isConfirmed ? '' : ', but the runner could not ask git whether that commit is the current one'
+  const sentences = [
+    `${ready}, and ${engineName(result)} ${synced}${doubt}.`,
+    exceptions.length > 0 && `Exceptions: ${exceptions.join('; ')}.`,
+    written,
+    warningsSentence(result),
+  ]
+  return {
+    icon: isConfirmed && exceptions.length === 0 ? '✅' : '☑️',
+    title: isConfirmed ? title : `${title}, commit unconfirmed`,
+    detail: sentences.filter(Boolean).join(' '),
+  }
+}
+
+function warningsSentence({ warnings }: Result): string {
+  return warnings.length > 0 ? `See the ${count(warnings.length, 'warning').replace(/^1 /, '')}.` : ''
 }

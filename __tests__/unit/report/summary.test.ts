@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals'
 import { SUMMARY_BYTES } from '../../../src/report/markdown.ts'
 import { renderSummary } from '../../../src/report/summary.ts'
-import { COMMIT, HOSTILE, html, sampleResult, tagsOf, visible } from './sample-result.ts'
+import { COMMIT, HOSTILE, html, operator, sampleResult, tagsOf, visible } from './sample-result.ts'
 
 const COMMENT_BYTES = 64_000
 const render = (overrides = {}, bytes = SUMMARY_BYTES) => renderSummary(sampleResult(overrides), bytes)
@@ -17,11 +17,25 @@ function filledWith(text, items) {
     source: { repo: text, revision: text, path: text },
     argocdUrl: text,
     sync: { status: text, health: text, revision: text, confirmed: true },
-    operators: many({ package: text, namespace: text, channel: text, csv: text, version: text, phase: text }),
+    operators: many({
+      package: text,
+      namespace: text,
+      channel: text,
+      csv: text,
+      version: text,
+      phase: text,
+      waitingVersion: text,
+      requiredBy: text,
+    }),
+    tree: [
+      { object: 'root', state: 'ready' },
+      ...many({ object: text, parent: 'root', state: 'failing', sync: text, health: text, revision: text, note: text }),
+    ],
     changes: ['created', 'skipped'].flatMap((action) => many({ object: text, action, note: text, diff: text })),
     phases: many({ name: text, startMs: 0, durationMs: 1, status: 'failed' }),
     problems: many({ code: 'DRIFT', object: text, cause: text, fix: text }),
     warnings: many(text),
+    notices: many(text),
   }
 }
 
@@ -43,6 +57,54 @@ describe('the verdict claims only what was proved', () => {
     expect(heading).toBe(`## ${title}: \`prod-eu\``)
     expect(sentence).toContain(detail)
   })
+})
+
+describe('a success names what it does not vouch for', () => {
+  const sync = (status, health) => ({ sync: { status, health, revision: COMMIT, confirmed: true } })
+  const child = (entry) => ({
+    tree: [
+      { object: 'root', state: 'ready' },
+      { object: 'child', parent: 'root', state: 'ready', ...entry },
+    ],
+  })
+  const withOperator = (fields) => ({ operators: [{ ...operator('a', '1.0.0'), ...fields }] })
+  const uncompared = { changes: [{ object: 'Secret a/b', action: 'skipped', note: 'not compared' }] }
+  const IN_SYNC = 'in sync'
+  const ALL_READY = 'Every operator is ready'
+
+  test.each([
+    ['the root, which is OutOfSync', sync('OutOfSync', 'Healthy'), [ALL_READY]],
+    ['the root, which is Suspended', sync('Synced', 'Suspended'), [ALL_READY]],
+    ['the root, which is Unknown', sync(HOSTILE, HOSTILE), [ALL_READY]],
+    ['1 object of the tree whose failure is ignored', child({ state: 'ignored' }), [ALL_READY]],
+    ['1 object of the tree suspended, held or synced by hand', child({ note: 'it is suspended' }), [ALL_READY]],
+    ['1 object of the tree suspended, held or synced by hand', child({ sync: 'OutOfSync' }), [ALL_READY]],
+    ['1 operator whose health is ignored', withOperator({ healthIgnored: true }), [IN_SYNC]],
+    ['1 operator whose health is ignored', withOperator({ phase: 'Failed' }), [IN_SYNC]],
+    ['1 upgrade waiting for approval', withOperator({ waitingCsv: 'a.v2' }), [ALL_READY, IN_SYNC]],
+    ['1 object that this credential cannot compare', uncompared, [ALL_READY, IN_SYNC]],
+  ])('%s', (exception, overrides, claims) => {
+    const [heading, , detail] = render(overrides).split('\n')
+    expect(heading).toContain('☑️ Bootstrapped')
+    expect(detail).toContain(`Exceptions: ${exception}.`)
+    expect([ALL_READY, IN_SYNC].filter((claim) => detail.includes(claim))).toEqual(claims)
+  })
+
+  test('and a healthy child is no exception', () => {
+    expect(render(child({ sync: 'Synced', health: 'Healthy' }))).toMatch(/^## ✅ .*\n\n.* in sync and healthy/)
+  })
+
+  test('and points to its warnings, in a plan too', () => {
+    expect(render({ warnings: ['a'] })).toContain('1 object changed. See the warning.')
+    expect(render({ mode: 'plan', warnings: ['a', 'b'] })).toContain('wrote nothing. See the 2 warnings.')
+  })
+})
+
+test('notices and a waiting upgrade are shown', () => {
+  const held = { ...operator('a', '1.0.0'), waitingCsv: 'a.v1.1.0', waitingVersion: '1.1.0' }
+  const summary = render({ notices: ['Nothing refreshes it.'], operators: [held] })
+  expect(summary).toContain('### Notices\n\n- Nothing refreshes it.')
+  expect(summary).toContain('| 1.0.0 (1.1.0 waits for approval) | ✅ Succeeded |')
 })
 
 test('a bootstrap shows Argo CD, the operators, the timeline and what to do next', () => {
