@@ -12,17 +12,21 @@ import {
   now,
   ownedBy,
 } from '../api/objects.ts'
+import { entraError } from '../azure/replies.ts'
 import { deployment, isRolledOut } from './deployments.ts'
+import { renewLease } from './external-secrets-lease.ts'
 import { executeTemplate, TemplateError } from './go-template.ts'
-import { warn } from './kubelet.ts'
 import { each } from './loop.ts'
 import { EXTERNAL_SECRETS } from './olm/packages.ts'
 
 const OPERAND = 'external-secrets'
 const WEBHOOK = 'secretstore-validate'
 const IMAGE = 'registry.redhat.io/external-secrets-operator/external-secrets-rhel9'
+const TOKEN_URL = 'https://login.microsoftonline.com/oauth2/v2.0/token'
 const DATA_HASH = 'reconcile.external-secrets.io/data-hash'
 const MANAGED = 'reconcile.external-secrets.io/managed'
+/** The real controller renews every two seconds, which would only add to the load of a test. */
+const RENEW_MS = 10_000
 const KINDS = [
   'ClusterSecretStore',
   'ExternalSecret',
@@ -45,6 +49,10 @@ export class ExternalSecrets {
   clientIds = new Set()
   #cluster
   #refreshes = 0
+  #isFrozen = false
+  #renewedAt = 0
+  /** By service: the error that it answers with. */
+  #refusals = new Map()
   /** By UID, what each object was last reconciled for. The real pauses after a failure grow to minutes; here they never end. */
   #reconciled = new Map()
 
@@ -58,6 +66,21 @@ export class ExternalSecrets {
     return this.#cluster.settle()
   }
 
+  /** Has `entra` or `vault` answer the controller with this error, until `admit`. */
+  refuse = (service, reply) => void this.#refusals.set(service, reply)
+  admit = () => this.#refusals.clear()
+
+  /** The controller does nothing from now on, though its pod stays ready. */
+  freeze() {
+    this.#isFrozen = true
+  }
+
+  thaw() {
+    this.#isFrozen = false
+    this.#renewedAt = 0
+    this.#cluster.loop.wake()
+  }
+
   start() {
     const cluster = this.#cluster
     this.vaults.set(cluster.facts.key_vault_uri, cluster.vault)
@@ -65,7 +88,11 @@ export class ExternalSecrets {
     cluster.kubelet.rules.push(({ metadata }) => metadata.namespace === OPERAND && { startMs: cluster.delays.webhook })
     cluster.control('external secrets operator', ['ExternalSecretsConfig', 'Deployment'], () => this.#runOperand())
     cluster.control('external secrets', KINDS, async () => {
-      if (!isRolledOut(cluster.peek('Deployment', `${OPERAND}/${OPERAND}`))) return
+      if (this.#isFrozen || !isRolledOut(cluster.peek('Deployment', `${OPERAND}/${OPERAND}`))) return
+      if (Date.now() - this.#renewedAt >= RENEW_MS) {
+        await renewLease(cluster)
+        this.#renewedAt = Date.now()
+      }
       await each(cluster.peekAll('ClusterSecretStore'), (store) => this.#validate(store))
       await each(cluster.peekAll('ExternalSecret'), (external) => this.#sync(external))
     })
@@ -90,17 +117,35 @@ export class ExternalSecrets {
     await cluster.setStatus(config, { conditions })
   }
 
-  /** Validation reads nothing from the vault, and a change of the ServiceAccount does not start it. */
+  /** Validation signs in to Entra but reads nothing from the vault, and a change of the ServiceAccount does not start it. */
   async #validate(store) {
     const stamp = `${versionOf(store)} ${this.#refreshes}`
     if (this.#reconciled.get(store.metadata.uid) === stamp) return
-    const ready = await this.#attempt(store, 'InvalidProviderConfig', async () => this.#identityOf(store))
+    const ready = await this.#attempt(store, 'InvalidProviderConfig', async () => this.#signIn(store))
     const state = ready ? ['Valid', 'store validated'] : ['InvalidProviderConfig', 'unable to create client']
     await this.#cluster.setStatus(store, {
       capabilities: 'ReadWrite',
       conditions: [condition('Ready', ready, ...state)],
     })
     this.#reconciled.set(store.metadata.uid, stamp)
+  }
+
+  #signIn(store) {
+    const clientId = this.#identityOf(store)
+    const policies =
+      this.#cluster.peek('ExternalSecretsConfig', 'cluster')?.spec?.controllerConfig?.networkPolicies ?? []
+    const rules = policies
+      .filter(({ componentName }) => componentName === 'ExternalSecretsCoreController')
+      .flatMap(({ egress }) => egress)
+    if (!rules.some(({ ports }) => !ports || ports.some(({ port }) => port === 443))) {
+      throw new Refusal(`Post "${TOKEN_URL}": dial tcp: i/o timeout`)
+    }
+    const unknown = this.clientIds.has(clientId) ? undefined : entraError(700016, 'No such application.', 400)
+    const { status, body } = this.#refusals.get('entra') ?? unknown ?? {}
+    if (status)
+      throw new Refusal(
+        `http call(${TOKEN_URL})(POST) error: reply status code was ${status}:\n${JSON.stringify(body)}`,
+      )
   }
 
   #identityOf(store) {
@@ -165,18 +210,17 @@ export class ExternalSecrets {
         `using cluster store "${idOf(store)}" is not allowed from namespace "${metadata.namespace}": denied by spec.condition`,
       )
     }
-    const policies = cluster.peek('ExternalSecretsConfig', 'cluster')?.spec?.controllerConfig?.networkPolicies ?? []
-    const rules = policies
-      .filter(({ componentName }) => componentName === 'ExternalSecretsCoreController')
-      .flatMap(({ egress }) => egress)
-    if (!rules.some(({ ports }) => !ports || ports.some(({ port }) => port === 443))) {
-      throw new Refusal('Post "https://login.microsoftonline.com/oauth2/v2.0/token": dial tcp: i/o timeout')
-    }
-    if (!this.clientIds.has(this.#identityOf(store)))
-      throw new Refusal('AADSTS700016: Application was not found in the directory')
+    this.#signIn(store)
     const url = withoutSlash(store.spec.provider.azurekv.vaultUrl)
     const [, vault] = [...this.vaults].find(([known]) => withoutSlash(known) === url) ?? []
     if (!vault) throw new Refusal(`Get "${url}/secrets": dial tcp: no such host`)
+    const { status, body } = this.#refusals.get('vault') ?? {}
+    if (status) {
+      const { code, message, innererror } = body.error
+      throw new Refusal(
+        `keyvault.BaseClient#GetSecret: Failure responding to request: StatusCode=${status} -- Original Error: autorest/azure: Service returned an error. Status=${status} Code="${code}" Message="${message}" InnerError=${JSON.stringify(innererror)}`,
+      )
+    }
     const entries = (spec.data ?? []).map(({ secretKey, remoteRef }) => [secretKey, vault.get(remoteRef.key)])
     if (entries.some(([, value]) => value === undefined)) throw new Refusal('Secret does not exist')
     return Object.fromEntries(entries)
@@ -209,10 +253,19 @@ export class ExternalSecrets {
       return true
     } catch (error) {
       if (!(error instanceof Refusal || error instanceof TemplateError) && error.status !== 422) throw error
-      await warn(this.#cluster, object, reason, error.message)
+      await recordWarning(this.#cluster, object, reason, error.message)
       return false
     }
   }
+}
+
+/** A repeated message moves its Event's time. The Events of an object without a namespace go to `default`. */
+function recordWarning(cluster, { apiVersion, kind, metadata: { namespace, name, uid } }, reason, message) {
+  const id = `${namespace ?? 'default'}/${name}.${hashOf([uid, message])}`
+  const involvedObject = { apiVersion, kind, namespace, name, uid }
+  const count = (cluster.peek('Event', id)?.count ?? 0) + 1
+  const event = { apiVersion: 'v1', type: 'Warning', reason, message, involvedObject, count, lastTimestamp: now() }
+  return cluster.enforce(manifest('Event', id, event))
 }
 
 function webhookConfiguration() {

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { idOf } from '../api/mirror.ts'
 import { base64, condition, conditionOf, manifest } from '../api/objects.ts'
 import { pki } from '../api/pki.ts'
+import { Azure } from '../azure/azure.ts'
 import { deployment, isRolledOut } from '../controllers/deployments.ts'
 import { each } from '../controllers/loop.ts'
 import { EXTERNAL_SECRETS } from '../controllers/olm/packages.ts'
@@ -26,7 +27,14 @@ export class RealExternalSecrets {
   constructor(cluster, runtime) {
     this.#cluster = cluster
     this.#runtime = runtime
+    /** What the real programs reach as Entra ID and Key Vault. */
+    this.azure = new Azure(cluster)
   }
+
+  refuse = (service, reply) => this.azure.refuse(service, reply)
+  admit = () => this.azure.reset()
+  freeze = () => this.#runtime.freeze(OPERAND)
+  thaw = () => this.#runtime.thaw(OPERAND)
 
   /** Has every ExternalSecret read its vault now. For one that was failing already, it does not wait for the result. */
   refresh() {

@@ -1,7 +1,6 @@
 // All that the real programs can reach beyond their cluster: github.com, Entra ID and the vaults, behind one proxy.
 import { createServer } from 'node:https'
 import { certificateFor } from '../api/pki.ts'
-import { Azure } from '../azure/azure.ts'
 import { serveGit } from '../git/https-server.ts'
 import { startHttpProxy } from '../network/http-proxy.ts'
 
@@ -15,7 +14,7 @@ export function startInternet(cluster) {
     if (repository.hiddenFrom.includes('argocd')) return response.writeHead(503).end()
     return serveGit(repository.path, `/${path}`, request, response)
   })
-  const azure = new Azure(cluster).createServer()
+  const azure = cluster.externalSecrets.azure.createServer()
   const isVault = (host) => [...cluster.externalSecrets.vaults.keys()].some((url) => URL.parse(url)?.hostname === host)
   return startHttpProxy((host) => {
     if (host === 'github.com') return github

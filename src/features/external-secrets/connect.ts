@@ -5,7 +5,7 @@ import { describe, type KubeObject, type Manifest, type Ref } from '../../kube/o
 import type { Run } from '../../run/run.ts'
 import { awaitOperands } from '../operators/operands.ts'
 import { applyWhenServed } from '../overlay/apply.ts'
-import { awaitWebhook, isWebhookDown } from './webhook.ts'
+import { awaitWebhook, isWebhookDown } from './operand.ts'
 import {
   CONFIG,
   EXTERNAL_SECRET,
@@ -36,15 +36,15 @@ interface Difference {
   readonly whole?: Manifest
 }
 
-/** Writes each object of the wiring that differs, as soon as the cluster can take it. */
-export function connectToVault(run: Run, wanted: () => Promise<Wiring>): Promise<void> {
+/** Writes each object of the wiring that differs, as soon as the cluster can take it. `operator` names its Subscription. */
+export function connectToVault(run: Run, operator: string, wanted: () => Promise<Wiring>): Promise<void> {
   const code = 'EXTERNAL_SECRETS_WIRING_FAILED' as const
-  return writeWiring(run, wanted).catch((error: unknown) => {
+  return writeWiring(run, operator, wanted).catch((error: unknown) => {
     throw error instanceof ApiError ? new Failure(...error.problems.map((problem) => ({ ...problem, code }))) : error
   })
 }
 
-async function writeWiring(run: Run, wanted: () => Promise<Wiring>): Promise<void> {
+async function writeWiring(run: Run, operator: string, wanted: () => Promise<Wiring>): Promise<void> {
   const { kube, writer, log } = run
   const [liveConfig, liveIdentity, liveStore, liveExternalSecret] = await together([
     kube.get<Config>(CONFIG),
@@ -68,7 +68,7 @@ async function writeWiring(run: Run, wanted: () => Promise<Wiring>): Promise<voi
     // Git makes the ServiceAccount and must not hold the identity, so this is written although git owns it.
     await writer.requestReconcile(IDENTITY, patchIfLacking(identity), 'given its Azure identity')
   }
-  await writeBehindWebhook(run, [
+  await writeBehindWebhook(run, operator, [
     // The vault holds other secrets, so a new store is closed. An existing one keeps the users that it has.
     { ref: STORE, live: liveStore, patch: merged(store, { spec: { conditions: null } }), whole: store },
     ...externalSecretChange(run, liveExternalSecret, externalSecret),
@@ -84,10 +84,10 @@ function externalSecretChange(run: Run, live: ExternalSecret | undefined, wanted
   return []
 }
 
-async function writeBehindWebhook(run: Run, candidates: readonly Difference[]): Promise<void> {
+async function writeBehindWebhook(run: Run, operator: string, candidates: readonly Difference[]): Promise<void> {
   const { kube, writer, changes, policy } = run
   const differences = candidates.filter(({ live, patch }) => !hasFields(live, patch))
-  if (differences.length === 0 || (policy.writes && !(await awaitWebhook(run)))) return
+  if (differences.length === 0 || (policy.writes && !(await awaitWebhook(run, operator)))) return
   const cannotTry = !policy.writes && (await isWebhookDown(kube))
 
   for (const { ref, live, patch, whole } of differences) {

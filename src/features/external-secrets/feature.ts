@@ -1,9 +1,10 @@
 import { stringify } from 'yaml'
-import { Failure, together } from '../../core/problem.ts'
+import { Failure, together, type Problem } from '../../core/problem.ts'
 import { KINDS, type ConfigMap } from '../../kube/kinds.ts'
 import { describe, keyOf, refOf, type KubeObject } from '../../kube/objects.ts'
 import { rightsTo, WRITE, type Feature } from '../../run/feature.ts'
-import { stoppedBy, type Run } from '../../run/run.ts'
+import { isHealthIgnored } from '../../run/ignore-health.ts'
+import { stoppedBy, warnOf, type Run } from '../../run/run.ts'
 import { metadata } from '../metadata/feature.ts'
 import { firstMetadata, metadataOf, metadataRef, type Metadata } from '../metadata/metadata.ts'
 import { subscribesTo, type ApplyPlan } from '../overlay/apply-plan.ts'
@@ -13,23 +14,32 @@ import { awaitReplacement } from '../pull-secret/rollout.ts'
 import { checkReplacement } from '../pull-secret/validation.ts'
 import { connectToVault } from './connect.ts'
 import { HOOK_ACCOUNT, readTemplates } from './hook.ts'
-import { awaitRefresh, requestRefresh } from './refresh.ts'
+import { awaitRefresh, type Expectation } from './refresh.ts'
+import { isRotated } from './rotation.ts'
 import { EXTERNAL_SECRET, OPERAND_NAMESPACE, readsSameSecret, wiringFor, type Wiring } from './wiring.ts'
 
 const PACKAGE = 'openshift-external-secrets-operator'
 const WIRING_TASK = 'External Secrets wiring'
+const NOT_CONNECTED =
+  'No eso-client-id is known, so External Secrets is not connected to Key Vault and does not refresh the pull secret.'
 
 interface WiringPlan {
   readonly metadata: Metadata
   readonly wiring: Wiring
+  /** The operator's Subscription, as described. Its task has the same name. */
+  readonly operator: string
+  /** Whether `ignore-health` covers the operator, and with it the operand. */
+  readonly isHealthIgnored: boolean
   /** Whether git owns the metadata, so that a commit may change it during the run. */
   readonly isMetadataInGit: boolean
   readonly pullSecret: PullSecretPlan
-  /** A failed refresh fails the run only in an audit, or if the run has seen for itself that the vault has the secret. */
-  readonly isRefreshRequired: boolean
+  /** The vault is read in the background, so that it holds nothing up. */
+  readonly isRotated: Promise<boolean>
+  /** A failed store or refresh fails the run only in an audit, or if the run has seen for itself that the vault has the secret. */
+  isRefreshRequired: boolean
   /** These are set as the run goes on. */
   written?: Promise<void>
-  isRefreshed?: boolean
+  isProved?: boolean
 }
 
 /** Connects External Secrets to Key Vault, and proves it by a refresh of the pull secret. */
@@ -38,6 +48,8 @@ export const externalSecrets: Feature<WiringPlan | undefined> = {
   rights: () => [
     ...rightsTo(WRITE, [KINDS.externalSecretsConfig, KINDS.clusterSecretStore]),
     ...rightsTo(WRITE, [KINDS.externalSecret], EXTERNAL_SECRET.namespace),
+    ...rightsTo(['list'], [KINDS.deployment], OPERAND_NAMESPACE),
+    ...rightsTo(['get'], [KINDS.lease], OPERAND_NAMESPACE),
   ],
   diagnostics: () => ({
     queries: [KINDS.clusterSecretStore, { ...KINDS.externalSecret, namespace: EXTERNAL_SECRET.namespace }],
@@ -62,11 +74,11 @@ export const externalSecrets: Feature<WiringPlan | undefined> = {
       decisionOf(pullSecret),
     ])
     const { choice, manager, found } = secret
-    if (!hasOurExternalSecrets(plan) || !wanted.esoClientId) {
+    const operator = ourOperator(plan)
+    if (!operator || !wanted.esoClientId) {
       // Without the wiring, this run cannot have an unusable pull secret replaced.
       if (choice.from === 'External Secrets') throw new Failure(choice.problem)
-      if (hasOurExternalSecrets(plan))
-        log.info('No eso-client-id is known, so External Secrets is not connected to Key Vault.')
+      if (operator) log.notice(NOT_CONNECTED)
       return undefined
     }
     const wiring = wiringFor(readTemplates(settings.runner.actionRoot), wanted)
@@ -76,9 +88,15 @@ export const externalSecrets: Feature<WiringPlan | undefined> = {
     const isInVault =
       choice.from === 'vault' || (isReplaced && (await checkReplacement(preflight, wanted, found.additional)))
     const isMetadataInGit = live !== undefined && preflight.engine.isTracked(live)
+    const isSameSource = wiring.externalSecret !== undefined && choice.from === 'cluster' && !isNewSource
+    const rotation = isSameSource ? isRotated(preflight, wanted, found.additional) : Promise.resolve(false)
+    rotation.catch(() => undefined)
     return {
       metadata: wanted,
       wiring,
+      operator: describe(operator),
+      isHealthIgnored: isHealthIgnored(settings, operator.metadata, PACKAGE),
+      isRotated: rotation,
       isMetadataInGit,
       pullSecret: secret,
       isRefreshRequired: isInVault || policy.audits,
@@ -89,27 +107,48 @@ export const externalSecrets: Feature<WiringPlan | undefined> = {
     if (!plan) return
     // The wiring is written in the background, because the operator and its webhook may be minutes away.
     run.tasks.startDependent(WIRING_TASK, (stop) => {
-      plan.written = connectToVault(stoppedBy(stop, run), () => currentWiring(run, plan))
+      plan.written = connectToVault(stoppedBy(stop, run), plan.operator, () => currentWiring(run, plan))
       // A failed task would cut the wait for the sync short, so the check of health reports the failure if it can.
       return run.policy.badHealth === 'is not checked' ? plan.written : plan.written.catch(() => undefined)
     })
   },
 
   async awaitHealthy(run, plan) {
-    await plan?.written
-    if (!plan?.wiring.externalSecret) return
-    if (plan.pullSecret.choice.from === 'External Secrets') await requestRefresh(run, EXTERNAL_SECRET)
-    plan.isRefreshed = await awaitRefresh(run, plan.metadata, plan.isRefreshRequired)
+    if (!plan) return
+    plan.isProved = await excusing(run, plan, async () => {
+      await plan.written
+      const isRotated = await plan.isRotated
+      if (isRotated) plan.isRefreshRequired = true
+      const isOutdated = isRotated || plan.pullSecret.choice.from === 'External Secrets'
+      return awaitRefresh(run, { ...expectationOf(plan), isOutdated })
+    })
   },
 
   /** The sync may have changed the metadata, or run an older hook. Any refresh may have brought another pull secret. */
   async recheck(run, plan) {
-    if (!plan) return
-    await connectToVault(run, () => currentWiring(run, plan))
+    if (!plan || (plan.isHealthIgnored && !plan.isProved)) return
+    await connectToVault(run, plan.operator, () => currentWiring(run, plan))
     if (!plan.wiring.externalSecret) return
-    if (plan.isRefreshed) await awaitRefresh(run, plan.metadata, plan.isRefreshRequired)
+    if (plan.isProved) await excusing(run, plan, () => awaitRefresh(run, expectationOf(plan)))
     await awaitReplacement(run, plan.pullSecret.found, plan.pullSecret.nodes)
   },
+}
+
+function expectationOf({ metadata, operator, wiring, isRefreshRequired }: WiringPlan): Expectation {
+  return { metadata, operator, hasExternalSecret: wiring.externalSecret !== undefined, isRequired: isRefreshRequired }
+}
+
+/** Returns false, with a warning, for a failure that the run can do without or that the user has asked to ignore. */
+async function excusing(run: Run, plan: WiringPlan, prove: () => Promise<boolean>): Promise<boolean> {
+  const isExcused = ({ code }: Problem): boolean =>
+    plan.isHealthIgnored || (code === 'EXTERNAL_SECRET_NOT_SYNCED' && !plan.isRefreshRequired)
+  try {
+    return await prove()
+  } catch (error) {
+    if (!(error instanceof Failure) || run.deadline.signal.aborted || !error.problems.every(isExcused)) throw error
+    warnOf(run, error.problems)
+    return false
+  }
 }
 
 async function currentWiring({ kube, engine, settings }: Run, plan: WiringPlan): Promise<Wiring> {
@@ -119,11 +158,11 @@ async function currentWiring({ kube, engine, settings }: Run, plan: WiringPlan):
     : plan.wiring
 }
 
-/** Someone may install the operator without our hook's account, to wire it in their own way. */
-function hasOurExternalSecrets({ tiers, ownership, subscriptions }: ApplyPlan): boolean {
+/** The operator's Subscription, unless someone has installed it without our hook's account, to wire it in their own way. */
+function ourOperator({ tiers, ownership, subscriptions }: ApplyPlan): KubeObject | undefined {
   const account = tiers.flat().find(({ manifest }) => isHookAccount(manifest))
   const hasAccount = ownership.lists(HOOK_ACCOUNT) || account?.live !== undefined || account?.claim === 'ours'
-  return hasAccount && subscriptions.some((subscription) => subscribesTo(subscription, PACKAGE))
+  return hasAccount ? subscriptions.find((subscription) => subscribesTo(subscription, PACKAGE)) : undefined
 }
 
 function isHookAccount(object: KubeObject): boolean {

@@ -22,8 +22,13 @@ export interface Store extends KubeObject {
 }
 
 export interface ExternalSecret extends KubeObject {
-  spec?: { secretStoreRef?: { name?: string }; target?: { name?: string; creationPolicy?: string } }
-  status?: { conditions?: Condition[]; syncedResourceVersion?: string }
+  spec?: {
+    secretStoreRef?: { name?: string }
+    target?: { name?: string; creationPolicy?: string }
+    refreshInterval?: string
+    refreshPolicy?: string
+  }
+  status?: { conditions?: Condition[]; syncedResourceVersion?: string; refreshTime?: string }
 }
 
 /** The objects that connect External Secrets to Key Vault. */
