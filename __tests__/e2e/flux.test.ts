@@ -163,8 +163,8 @@ describe('Flux on a new cluster, with its pull secret in Key Vault', () => {
     await cluster.settle()
     const stale = await verify({ ...onMain, timeout: '4s' })
     await scale(1)
-    expect(stale).toFailWith('OPERATOR_FAILED')
-    expect(stale.errors.join()).toContain('kustomize-controller has no pod')
+    expect(stale).toFailWith('CONTROLLER_DOWN')
+    expect(stale.errors.join()).toMatch(/kustomize-controller.*scaled to zero/s)
   })
 
   test('deleting the root and the instance uninstalls no operator, and the next run brings both back', async () => {

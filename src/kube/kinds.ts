@@ -41,6 +41,7 @@ export const KINDS = {
   statefulSet: namespaced('apps/v1', 'StatefulSet'),
   lease: namespaced('coordination.k8s.io/v1', 'Lease'),
   job: namespaced('batch/v1', 'Job'),
+  cronJob: namespaced('batch/v1', 'CronJob'),
   accessReview: clusterWide('authorization.k8s.io/v1', 'SelfSubjectAccessReview'),
   clusterRole: clusterWide('rbac.authorization.k8s.io/v1', 'ClusterRole'),
   clusterRoleBinding: clusterWide('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding'),
@@ -68,7 +69,12 @@ export const KINDS = {
 
   fluxInstance: namespaced('fluxcd.controlplane.io/v1', 'FluxInstance'),
   gitRepository: namespaced('source.toolkit.fluxcd.io/v1', 'GitRepository', 'gitrepositories'),
+  ociRepository: namespaced('source.toolkit.fluxcd.io/v1', 'OCIRepository', 'ocirepositories'),
+  bucket: namespaced('source.toolkit.fluxcd.io/v1', 'Bucket'),
+  helmRepository: namespaced('source.toolkit.fluxcd.io/v1', 'HelmRepository', 'helmrepositories'),
+  helmChart: namespaced('source.toolkit.fluxcd.io/v1', 'HelmChart'),
   kustomization: namespaced('kustomize.toolkit.fluxcd.io/v1', 'Kustomization'),
+  helmRelease: namespaced('helm.toolkit.fluxcd.io/v2', 'HelmRelease'),
 
   clusterSecretStore: clusterWide('external-secrets.io/v1', 'ClusterSecretStore'),
   externalSecret: namespaced('external-secrets.io/v1', 'ExternalSecret'),

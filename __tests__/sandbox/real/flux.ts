@@ -2,9 +2,12 @@ import { randomUUID } from 'node:crypto'
 import { idOf } from '../api/mirror.ts'
 import { each } from '../controllers/loop.ts'
 
-/** What `addFlux` returns for the real controller of `kind`. */
-export function realFluxController(cluster, kind) {
+/** What `addFlux` returns for the real controller `name`, which reconciles `kind`. */
+export function realFluxController(cluster, name, kind) {
   return {
+    freeze: () => cluster.real.runtime.freeze(name),
+    thaw: () => cluster.real.runtime.thaw(name),
+
     /** Has every object reconciled now, as the end of its interval would. */
     passInterval() {
       const active = cluster.peekAll(kind).filter(({ spec }) => !spec.suspend)

@@ -27,6 +27,12 @@ spec:
           - op: add
             path: /spec/template/spec/containers/0/args/-
             value: --feature-gates=CancelHealthCheckOnNewRevision=true
+      # Without it, a field that the action applied first stays on the cluster when git drops it.
+      - target: { kind: Deployment, name: kustomize-controller }
+        patch: |
+          - op: add
+            path: /spec/template/spec/containers/0/args/-
+            value: --override-manager=aro-gitops-bootstrap
       # By default, the pause between failed fetches grows to 15 minutes, and so outlasts a git outage.
       - target: { kind: Deployment, name: source-controller }
         patch: |

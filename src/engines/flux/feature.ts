@@ -3,16 +3,20 @@ import { awaitOverlayKinds } from '../../features/overlay/apply.ts'
 import { chooseSource } from '../../features/source/choice.ts'
 import { source } from '../../features/source/feature.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { keyOf, refOf, type Manifest } from '../../kube/objects.ts'
+import { isKind, keyOf, refOf, type Manifest, type Query, type Ref } from '../../kube/objects.ts'
 import { rightsTo, WRITE, type Feature } from '../../run/feature.ts'
-import { awaitSync, decideHandOver, type HandOver } from '../hand-over.ts'
+import { awaitSync, decideHandOver } from '../hand-over.ts'
 import { installFlux, refuseForeignFlux } from './install.ts'
 import { INSTANCE } from './instance.ts'
+import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { FLUX_NAMESPACE } from './objects.ts'
 import { applyRoot, checkTarget, previewRoot, refuseHalfRoot } from './root.ts'
-import { awaitKustomization } from './sync.ts'
+import { ROOT_SOURCE } from './source.ts'
+import { awaitTree, type TreeWait } from './sync.ts'
 
-interface FluxHandOver extends HandOver {
+const MOST_DIAGNOSED = 30
+
+interface FluxHandOver extends TreeWait {
   readonly instance: Manifest
 }
 
@@ -20,17 +24,22 @@ interface FluxHandOver extends HandOver {
 export const fluxRoot: Feature<FluxHandOver> = {
   rights: () => [
     ...rightsTo(['list'], [KINDS.fluxInstance]),
+    ...rightsTo(['list'], [KINDS.lease], FLUX_NAMESPACE),
     ...rightsTo(WRITE, [KINDS.fluxInstance, KINDS.gitRepository, KINDS.kustomization, KINDS.secret], FLUX_NAMESPACE),
   ],
   preview: ({ settings, overlay }) => ({ objects: previewRoot(settings, chooseSource(settings, overlay).source) }),
-  diagnostics: () => ({
-    queries: [
-      KINDS.fluxInstance,
-      { ...KINDS.gitRepository, namespace: FLUX_NAMESPACE },
-      { ...KINDS.kustomization, namespace: FLUX_NAMESPACE },
-    ],
-  }),
-  awaitHealthy: (run, handOver) => awaitSync(run, handOver, awaitKustomization),
+  diagnostics(handOver) {
+    const unready = handOver?.unready.slice(0, MOST_DIAGNOSED) ?? []
+    return {
+      queries: [
+        KINDS.fluxInstance,
+        ...[ROOT_SOURCE, ROOT_KUSTOMIZATION, ...unready.filter((ref) => !isKind(ref, KINDS.helmRelease))].map(queryFor),
+      ],
+      namespaces: unready.flatMap(({ namespace }) => namespace ?? []),
+    }
+  },
+  awaitHealthy: (run, handOver) =>
+    awaitSync(run, handOver, (_run, _target, listener) => awaitTree(run, handOver, listener)),
 
   async decide(preflight) {
     const [handOver] = await together([
@@ -41,7 +50,7 @@ export const fluxRoot: Feature<FluxHandOver> = {
     ])
     const instance = preflight.overlay.reserved.find((object) => keyOf(refOf(object)) === keyOf(INSTANCE))
     if (!instance) throw new Error('no FluxInstance in the bundled tree')
-    return { ...handOver, instance }
+    return { ...handOver, instance, unready: [] }
   },
 
   async apply(run, { target, instance }) {
@@ -50,4 +59,8 @@ export const fluxRoot: Feature<FluxHandOver> = {
     await installFlux(run, instance)
     await applyRoot(run, target)
   },
+}
+
+function queryFor({ name, ...rest }: Ref): Query {
+  return { ...rest, fieldSelector: `metadata.name=${name}` }
 }

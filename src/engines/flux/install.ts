@@ -1,20 +1,16 @@
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { failOn } from '../../core/problem.ts'
-import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { isOwn } from '../../features/source/choice.ts'
 import { isApplied, isWrittenByUs, merged } from '../../kube/comparison.ts'
-import { KINDS, type Deployment, type Pod } from '../../kube/kinds.ts'
-import { describe, type KubeObject, type Manifest, type Reader } from '../../kube/objects.ts'
-import { podsOfWorkload, podTrouble } from '../../kube/pods.ts'
+import { KINDS } from '../../kube/kinds.ts'
+import { describe, type KubeObject, type Manifest } from '../../kube/objects.ts'
 import { readManifest } from '../../manifests/plain-tree.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
-import { CONTROLLERS, foreignFlux, foreignInstance, INSTANCE, instanceVerdict, missingController } from './instance.ts'
-import type { FluxObject } from './objects.ts'
+import { CONTROLLERS, podsVerdict, SYNC_CONTROLLERS } from './controllers.ts'
+import { foreignFlux, foreignInstance, INSTANCE } from './instance.ts'
 import { isLabelled } from './tracking.ts'
-
-const NO_CONTROLLER_GRACE_MS = 120_000
 
 export async function refuseForeignFlux({
   kube,
@@ -37,7 +33,8 @@ export async function installFlux(run: Run, wanted: Manifest): Promise<void> {
   const note = live && reasonToLeave(run, live, wanted)
   if (note) changes.record({ object, action: 'skipped', note })
   else await writer.ensure(live, wanted, { force: false })
-  if (policy.writes) await waits.until(object, controllersVerdict)
+  if (policy.writes)
+    await waits.until(object, async (read) => podsVerdict(read, await read.list(CONTROLLERS), SYNC_CONTROLLERS))
 }
 
 function reasonToLeave({ engine, settings, log }: Run, live: KubeObject, wanted: Manifest): string | undefined {
@@ -47,29 +44,11 @@ function reasonToLeave({ engine, settings, log }: Run, live: KubeObject, wanted:
   if (!isWrittenByUs(live)) return 'someone else made it'
 
   const bundled = readManifest(join(settings.runner.actionRoot, engine.tree, 'bootstrap', 'fluxinstance.yaml'))
-  const released = merged(bundled, { spec: { kustomize: null } })
-  if (!isDeepStrictEqual(wanted, bundled) || !isApplied(released, live)) return undefined
+  const { kustomize = null } = (live as KubeObject & { spec?: { kustomize?: object } }).spec ?? {}
+  const released = merged(bundled, { spec: { kustomize } })
+  if (!isDeepStrictEqual(wanted, bundled) || isApplied(bundled, live) || !isApplied(released, live)) return undefined
   log.notice(
-    `${describe(live)} lacks the patches of the bundled one, which let Flux recover sooner from a bad commit or a git outage. They restart its controllers, so they are left to you: add it to your overlay.`,
+    `${describe(live)} lacks the patches of the bundled one, which let Flux remove the fields that git drops and recover sooner from a bad commit or a git outage. They restart its controllers, so they are left to you: add it to your overlay.`,
   )
   return 'as an earlier release left it'
-}
-
-/** Without its controllers, Flux's objects keep their last status for ever. */
-export async function controllersVerdict(read: Reader): Promise<Verdict> {
-  const deployments = await read.list<Deployment>(CONTROLLERS)
-  const name = missingController(deployments)
-  if (!name) return ready
-
-  const deployment = deployments.find(({ metadata }) => metadata.name === name)
-  const [instance, pods] = await Promise.all([
-    read.get<FluxObject>(INSTANCE),
-    deployment ? read.list<Pod>(podsOfWorkload(deployment)) : [],
-  ])
-  if (pods.length > 0) return podTrouble(pods) ?? waiting(`Flux's ${name} is starting`)
-  const verdict = instanceVerdict(instance)
-  if (!deployment && verdict.state !== 'ready') return verdict
-  const fix = `Check that it is among the components and not scaled down: oc describe deployment -n ${INSTANCE.namespace} ${name}`
-  const cause = `its ${name} has no pod`
-  return suspect({ code: 'OPERATOR_FAILED', object: describe(INSTANCE), cause, fix }, NO_CONTROLLER_GRACE_MS)
 }

@@ -1,20 +1,13 @@
 import type { Problem } from '../../core/problem.ts'
 import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { isWrittenByUs } from '../../kube/comparison.ts'
-import { KINDS, type Deployment } from '../../kube/kinds.ts'
-import { describe, type KubeObject, type Query, type Ref } from '../../kube/objects.ts'
-import { isRolledOut } from '../../kube/readiness.ts'
+import { KINDS } from '../../kube/kinds.ts'
+import { describe, type KubeObject, type Ref } from '../../kube/objects.ts'
 import { currentCondition, FLUX_NAMESPACE, type FluxObject } from './objects.ts'
 import { isTrackedByRoot } from './tracking.ts'
 
 export const INSTANCE: Ref = { ...KINDS.fluxInstance, namespace: FLUX_NAMESPACE, name: 'flux' }
-export const CONTROLLERS: Query = {
-  ...KINDS.deployment,
-  namespace: FLUX_NAMESPACE,
-  labelSelector: 'app.kubernetes.io/part-of=flux',
-}
 
-const NEEDED_CONTROLLERS = ['source-controller', 'kustomize-controller']
 /** The operator does not retry a spec that it cannot build, but a sync may be about to correct it. */
 const STALLED_GRACE_MS = 15_000
 const FAILING_GRACE_MS = 180_000
@@ -32,12 +25,6 @@ export function instanceVerdict(instance: FluxObject | undefined): Verdict {
     fix: 'Correct the FluxInstance as the message says. Its version must be one that the installed operator knows.',
   }
   return suspect(problem, currentCondition(instance, 'Stalled') ? STALLED_GRACE_MS : FAILING_GRACE_MS)
-}
-
-/** The first controller that a sync needs and that does not run. */
-export function missingController(deployments: readonly Deployment[]): string | undefined {
-  const running = deployments.filter((deployment) => isRolledOut(deployment) && deployment.status?.availableReplicas)
-  return NEEDED_CONTROLLERS.find((name) => !running.some(({ metadata }) => metadata.name === name))
 }
 
 /** Our FluxInstance would take over a Flux that was installed in another way, or fight it. */

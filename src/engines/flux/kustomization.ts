@@ -1,8 +1,19 @@
 import { posix } from 'node:path'
 import { KINDS } from '../../kube/kinds.ts'
-import { conditionOf, type Manifest, type Ref } from '../../kube/objects.ts'
+import { conditionOf, type Kind, type Manifest, type Ref } from '../../kube/objects.ts'
 import type { Root } from '../../run/state.ts'
-import { commitOf, FLUX_NAMESPACE, isObserved, type FluxObject, type FluxStatus } from './objects.ts'
+import {
+  commitOf,
+  currentCondition,
+  FLUX_NAMESPACE,
+  hasOpenRequest,
+  isObserved,
+  isReady,
+  notReady,
+  type FluxObject,
+  type FluxStatus,
+  type Reference,
+} from './objects.ts'
 import { AGE_KEY_SECRET } from './secrets.ts'
 import { revisionOf, ROOT_SOURCE, type GitRepository } from './source.ts'
 
@@ -13,13 +24,22 @@ interface InventoryEntry {
   v: string
 }
 
-export interface Kustomization extends FluxObject {
-  spec?: { path?: string; suspend?: boolean; decryption?: object }
-  status?: FluxStatus & {
-    lastAppliedRevision?: string
-    lastAttemptedRevision?: string
-    inventory?: { entries?: InventoryEntry[] }
+/** What a Kustomization and a HelmRelease, which both apply objects, have in common. */
+export interface Applier extends FluxObject {
+  spec?: { suspend?: boolean; kubeConfig?: object; dependsOn?: (Reference & { readyExpr?: string })[] }
+  status?: FluxStatus & { lastAttemptedRevision?: string; inventory?: { entries?: InventoryEntry[] } }
+}
+
+export interface Kustomization extends Applier {
+  spec?: Applier['spec'] & {
+    path?: string
+    decryption?: object
+    sourceRef?: Reference
+    wait?: boolean
+    healthChecks?: (Reference & { apiVersion?: string; kind: string })[]
+    healthCheckExprs?: Kind[]
   }
+  status?: Applier['status'] & { lastAppliedRevision?: string }
 }
 
 /** The root Kustomization has no `postBuild`, which would blank every `${NAME}` in the scripts and dashboards of the overlay. */
@@ -61,7 +81,7 @@ export function rootOf(root: Kustomization, repository: GitRepository | undefine
   }
 }
 
-export function inventoryOf({ status }: Kustomization): Ref[] {
+export function inventoryOf({ status }: Applier): Ref[] {
   return (status?.inventory?.entries ?? []).map(refOfEntry)
 }
 
@@ -70,6 +90,32 @@ export function revisionBeingChecked({ status }: Kustomization): string | undefi
   const { status: state, message = '' } = conditionOf(status?.conditions, 'Healthy') ?? {}
   const revision = state === 'Unknown' ? /for revision (\S+)/.exec(message)?.[1] : undefined
   return revision === status?.lastAttemptedRevision ? revision : undefined
+}
+
+export function isCheckingHealth(kustomization: Kustomization): boolean {
+  const isCurrent = !notReady(kustomization) && currentCondition(kustomization, 'Healthy') !== undefined
+  return isCurrent && revisionBeingChecked(kustomization) !== undefined
+}
+
+/** The message of a health check that has failed. It names the objects that were not healthy. */
+export function healthFailure(kustomization: Kustomization): string | undefined {
+  const { reason, message } = notReady(kustomization) ?? {}
+  return reason === 'HealthCheckFailed' ? message : undefined
+}
+
+/** Whether the current spec is applied at `revision`, whatever the health of its objects. */
+export function hasApplied(kustomization: Kustomization, revision: string | undefined): boolean {
+  const { lastAppliedRevision, lastAttemptedRevision } = kustomization.status ?? {}
+  if (isReady(kustomization)) return lastAppliedRevision === revision && !hasOpenRequest(kustomization)
+  const hasReachedCheck = isCheckingHealth(kustomization) || healthFailure(kustomization) !== undefined
+  return hasReachedCheck && lastAttemptedRevision === revision
+}
+
+/** The objects that Flux's own health check waits for. */
+export function checkedBy(kustomization: Kustomization): Ref[] {
+  const { wait, healthChecks = [] } = kustomization.spec ?? {}
+  if (wait) return inventoryOf(kustomization)
+  return healthChecks.map(({ apiVersion = 'apps/v1', ...rest }) => ({ apiVersion, ...rest }))
 }
 
 /** An ID reads `namespace_name_group_kind`, with `__` for a colon in the name. */

@@ -1,8 +1,11 @@
-import { conditionOf, type Condition, type KubeObject } from '../../kube/objects.ts'
+import { KINDS } from '../../kube/kinds.ts'
+import { conditionOf, groupOf, isKind, type Condition, type Kind, type KubeObject } from '../../kube/objects.ts'
 
 export const FLUX_NAMESPACE = 'flux-system'
 
 const REQUEST_ANNOTATION = 'reconcile.fluxcd.io/requestedAt'
+const PASSING =
+  /^(HealthCheckCanceled|DependencyNotReady|SourceNotReady):|^ArtifactFailed: (Source .*artifact not found|(could not get Source object: )?\w+\.source\.toolkit\S* "[^"]*" not found)/
 
 export interface FluxCondition extends Condition {
   observedGeneration?: number
@@ -20,6 +23,22 @@ export interface FluxObject extends KubeObject {
   status?: FluxStatus
 }
 
+/** How one of Flux's objects names another. Without a namespace, it means its own. */
+export interface Reference {
+  kind?: string
+  name: string
+  namespace?: string
+}
+
+export function isSource(kind: Kind): boolean {
+  return groupOf(kind) === groupOf(KINDS.gitRepository)
+}
+
+/** Whether objects of this kind fetch or apply others, and so make up the tree. */
+export function isFluxKind(kind: Kind): boolean {
+  return isSource(kind) || isKind(kind, KINDS.kustomization) || isKind(kind, KINDS.helmRelease)
+}
+
 /** A condition, unless it speaks of an earlier spec. */
 export function currentCondition({ metadata, status }: FluxObject, type: string): FluxCondition | undefined {
   const condition = conditionOf(status?.conditions, type)
@@ -29,6 +48,21 @@ export function currentCondition({ metadata, status }: FluxObject, type: string)
 /** Flux writes a status in two steps. Until the second, new conditions stand beside the revision of an earlier spec. */
 export function isObserved({ metadata, status }: FluxObject): boolean {
   return status?.observedGeneration === metadata.generation
+}
+
+export function isReady(object: FluxObject): boolean {
+  return isObserved(object) && currentCondition(object, 'Ready')?.status === 'True'
+}
+
+export function notReady(object: FluxObject): Condition | undefined {
+  const condition = currentCondition(object, 'Ready')
+  return condition?.status === 'False' ? condition : undefined
+}
+
+/** Why an object is not Ready, unless it only waits for its source, for a dependency or for its next attempt. */
+export function ownFailure(object: FluxObject): Condition | undefined {
+  const condition = notReady(object)
+  return PASSING.test(`${condition?.reason}: ${condition?.message}`) ? undefined : condition
 }
 
 /** The patch that has Flux reconcile an object now, as `flux reconcile` does. */

@@ -1,9 +1,9 @@
 import type { Problem } from '../../core/problem.ts'
 import { isCommit } from '../../git/revision.ts'
-import { sameRepository, webUrlOf } from '../../git/url.ts'
+import { normalizeUrl, sameRepository, webUrlOf } from '../../git/url.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import type { Manifest, Ref } from '../../kube/objects.ts'
-import { FLUX_NAMESPACE, type FluxObject, type FluxStatus } from './objects.ts'
+import { isKind, type Manifest, type Ref } from '../../kube/objects.ts'
+import { FLUX_NAMESPACE, type FluxObject, type FluxStatus, type Reference } from './objects.ts'
 
 export const ROOT_SOURCE: Ref = { ...KINDS.gitRepository, namespace: FLUX_NAMESPACE, name: 'cluster-config' }
 
@@ -16,9 +16,17 @@ export interface SourceAccess {
   provider?: string
 }
 
-export interface GitRepository extends FluxObject {
-  spec?: SourceAccess & { url?: string; ref?: GitRef; suspend?: boolean }
-  status?: FluxStatus & { artifact?: { revision?: string } }
+/** A source of any kind. Only a HelmChart has a source of its own, and only a HelmRepository a type. */
+export interface Source extends FluxObject {
+  spec?: { suspend?: boolean; sourceRef?: Reference; type?: string }
+  status?: FluxStatus & {
+    artifact?: { revision?: string; lastUpdateTime?: string }
+    observedSourceArtifactRevision?: string
+  }
+}
+
+export interface GitRepository extends Source {
+  spec?: Source['spec'] & SourceAccess & { url?: string; ref?: GitRef }
 }
 
 const VERSION = /^v?\d+(\.\d+)*([-+].*)?$/
@@ -64,6 +72,25 @@ export function gitRefOf(revision: string, kind?: RevisionKind, live?: GitRef): 
 /** In Flux's order of precedence, and with its default. */
 export function revisionOf({ commit, name, semver, tag, branch }: GitRef = {}): string {
   return commit ?? name ?? semver ?? tag ?? branch ?? 'master'
+}
+
+/** Whether a source is a GitRepository with the repository and the revision of `root`, however it spells them. */
+export function follows(source: GitRepository, root: GitRepository): boolean {
+  const locationOf = ({ spec }: GitRepository): string => {
+    const { commit, name, semver, tag, branch = 'master' } = spec?.ref ?? {}
+    return `${repositoryOf(spec?.url ?? '')} ${commit ?? name ?? semver ?? (tag ? `refs/tags/${tag}` : `refs/heads/${branch}`)}`
+  }
+  return isKind(source, KINDS.gitRepository) && locationOf(source) === locationOf(root)
+}
+
+/** The host and the path, which are the same over HTTPS and SSH. */
+function repositoryOf(url: string): string {
+  return normalizeUrl(url.replace(/^\w+:\/\/([^/]*@)?|\/$/g, ''))
+}
+
+/** A HelmRepository of type `oci` only holds an address. Flux fetches nothing for it, and gives it no status. */
+export function isStatic(source: Source): boolean {
+  return isKind(source, KINDS.helmRepository) && source.spec?.type === 'oci'
 }
 
 export function revisionProblem(revision: string, kind?: RevisionKind): Problem | undefined {

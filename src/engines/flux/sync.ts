@@ -1,155 +1,153 @@
 import { failOn } from '../../core/problem.ts'
-import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import type { GitSource } from '../../core/result.ts'
+import { failed, ready, waiting, type Verdict } from '../../core/verdict.ts'
 import { sameSource } from '../../features/source/choice.ts'
-import type { SyncTarget } from '../../features/source/feature.ts'
-import { KINDS } from '../../kube/kinds.ts'
-import { describe, isKind, refOf, type Reader } from '../../kube/objects.ts'
+import { KINDS, type Deployment, type Lease } from '../../kube/kinds.ts'
+import { describe, isKind, type Reader, type Ref } from '../../kube/objects.ts'
+import { withoutUrlCredentials } from '../../manifests/flux-message.ts'
 import { isInstalling, type Run } from '../../run/run.ts'
-import type { SyncListener } from '../hand-over.ts'
+import type { HandOver, SyncListener } from '../hand-over.ts'
 import { SyncGoal } from '../sync-goal.ts'
-import { controllersVerdict } from './install.ts'
+import { Attempts } from './attempts.ts'
+import {
+  CONTROLLERS,
+  HELM_CONTROLLER,
+  KUSTOMIZE_CONTROLLER,
+  leaderVerdict,
+  LEASES,
+  named,
+  podsVerdict,
+  SYNC_CONTROLLERS,
+} from './controllers.ts'
+import { warnAboutKeptFields } from './field-ownership.ts'
+import { Inspection, type SyncState } from './inspection.ts'
 import { INSTANCE, instanceVerdict } from './instance.ts'
-import { revisionBeingChecked, ROOT_KUSTOMIZATION, rootOf, type Kustomization } from './kustomization.ts'
-import { hasOpenRequest, type FluxObject } from './objects.ts'
-import { reconcileNow } from './root.ts'
+import { inventoryOf, ROOT_KUSTOMIZATION, rootOf, type Kustomization } from './kustomization.ts'
+import type { FluxObject } from './objects.ts'
+import { Progress } from './progress.ts'
 import { findCiphertext } from './sops.ts'
 import { fluxUrlOf, ROOT_SOURCE, type GitRepository } from './source.ts'
-import { SHORT_GRACE_MS } from './sync-problems.ts'
-import {
-  acrossRetries,
-  applyFailure,
-  fetchedCommit,
-  fetchFailure,
-  isBehind,
-  kustomizationVerdict,
-  sourceVerdict,
-  syncState,
-} from './sync-verdict.ts'
-import { isLabelled } from './tracking.ts'
+import { barrier, fetchedCommit, isBehind, syncState } from './sync-verdict.ts'
 
-const RESTORE_GRACE_MS = 60_000
-/** How often Flux is asked again, where its own next try may come after the grace period. */
-const RETRY_MS = 5_000
-const INSTALL_RECHECK_MS = 2_000
-const INVENTORY_LAG_MS = 2_000
+/** A Lease and a health check age without any event. */
+const RECHECK_MS = 10_000
 
-export function awaitKustomization(run: Run, target: SyncTarget, listener: SyncListener): Promise<boolean> {
-  const sync = new KustomizationSync(run, target)
-  return run.waits.until(describe(ROOT_KUSTOMIZATION), async (read) => {
-    const [repository, root, instance, controllers] = await Promise.all([
+export interface TreeWait extends HandOver {
+  /** The wait keeps the children that are not ready here, the broken ones first, for the diagnostics. */
+  readonly unready: Ref[]
+}
+
+/** Waits until the root and all that it brings are synced and healthy. */
+export function awaitTree(run: Run, wait: TreeWait, listener: SyncListener): Promise<boolean> {
+  const sync = new TreeSync(run, wait, listener)
+  return run.waits.until(describe(ROOT_KUSTOMIZATION), async (read) =>
+    (await sync.look(read)).map((verdict) => ({ ...verdict, recheckMs: verdict.recheckMs ?? RECHECK_MS })),
+  )
+}
+
+class TreeSync {
+  readonly #state: SyncState
+  readonly #wait: TreeWait
+  readonly #listener: SyncListener
+  /** At the last look, a child was still at work, and may bring what another lacks. */
+  #isBusy = false
+
+  constructor(run: Run, wait: TreeWait, listener: SyncListener) {
+    const { target } = wait
+    const goal = new SyncGoal({ ...target, source: { ...target.source, repo: fluxUrlOf(target.source.repo) } })
+    this.#state = { run, goal, attempts: new Attempts(run), progress: new Progress(run.kube) }
+    this.#wait = wait
+    this.#listener = listener
+  }
+
+  async look(read: Reader): Promise<Verdict[]> {
+    const { run, goal, progress } = this.#state
+    const [repository, root, instance, deployments, leases] = await Promise.all([
       read.get<GitRepository>(ROOT_SOURCE),
       read.get<Kustomization>(ROOT_KUSTOMIZATION),
       read.get<FluxObject>(INSTANCE),
-      controllersVerdict(read),
+      read.list<Deployment>(CONTROLLERS),
+      // Each renewal would wake the wait, so the Leases are not watched.
+      run.kube.list<Lease>(LEASES),
     ])
-    if (!root) return waiting('it does not exist')
-    if (!repository) return waiting(`${describe(ROOT_SOURCE)} does not exist`)
-    const isSettling = sync.mayLackInventory(root)
-    await listener.onRoot({ ...rootOf(root, repository), ...(isSettling && { appliedCommit: undefined }) }, read)
-    if (controllers.state !== 'ready') return controllers
-    const verdict = await sync.judge(repository, root)
-    if (verdict.state !== 'ready') return isSettling ? { ...verdict, recheckMs: INVENTORY_LAG_MS } : verdict
+    const judgeControllers = async (names: readonly string[]): Promise<Verdict[]> => {
+      const pods = await podsVerdict(read, deployments, names)
+      const needed = deployments.filter(({ metadata }) => names.includes(metadata.name))
+      return pods.state === 'ready' ? needed.map((one) => leaderVerdict(one, leases, run.kube)) : [pods]
+    }
+
+    if (!root || !repository) return [gone(run, root ? ROOT_SOURCE : ROOT_KUSTOMIZATION)]
+    const found = rootOf(root, repository)
+    await this.#listener.onRoot(
+      { ...found, ...(progress.mayLackInventory(root) && { appliedCommit: undefined }) },
+      read,
+    )
+    const barred = barrier(repository, root)
+    if (barred) return [barred]
+    if (!sameSource(found.source, goal.source)) return [changed(run, found.source)]
+    const controllers = await judgeControllers(SYNC_CONTROLLERS)
+    if (!areReady(controllers)) return controllers
+
+    const { verdicts, needsHelm } = await this.#judgeTree(read, repository, root)
+    const helm = needsHelm ? await judgeControllers([HELM_CONTROLLER]) : [ready]
+    if (!areReady(helm)) return helm
+    if (!areReady(verdicts)) return verdicts
     failOn(await findCiphertext(run, root))
-    const operators = await sync.judgeSubscriptions(root, read)
     // The instance is judged last, since the commit that is being synced may be the one that mends the instance.
-    return operators.state === 'ready' ? instanceVerdict(instance) : operators
+    const verdict = instanceVerdict(instance)
+    if (verdict.state === 'ready') {
+      const controller = named(deployments, KUSTOMIZE_CONTROLLER)
+      await warnAboutKeptFields(run, controller, this.#wait.operators.overlay, inventoryOf(root))
+    }
+    return [verdict]
+  }
+
+  async #judgeTree(
+    read: Reader,
+    repository: GitRepository,
+    root: Kustomization,
+  ): Promise<{ verdicts: Verdict[]; needsHelm: boolean }> {
+    const { run, goal, attempts } = this.#state
+    if (isBehind(repository, goal.commit)) await goal.follow(fetchedCommit(repository))
+    const { commit } = goal
+    const inspection = new Inspection(this.#state, read, [repository, root], isInstalling(run) || this.#isBusy)
+    const node = await inspection.root(root)
+    const verdicts = await this.#listener.judgeTree(node, inspection.child, read)
+    run.report({ sync: syncState(repository, root, commit, node.isSettled ? verdicts : undefined) })
+
+    const { children } = inspection
+    const waiting = children.filter(({ verdict }) => verdict.state === 'waiting')
+    const broken = children.filter(({ verdict }) => 'problem' in verdict)
+    this.#wait.unready.splice(0, Infinity, ...[...broken, ...waiting].map(({ ref }) => ref))
+    this.#isBusy = waiting.some(({ ref, isBlocked }) => !isBlocked && !attempts.hasFailed(ref))
+    return { verdicts, needsHelm: children.some(({ ref, notice }) => isKind(ref, KINDS.helmRelease) && !notice) }
+  }
+}
+
+function areReady(verdicts: readonly Verdict[]): boolean {
+  return verdicts.every(({ state }) => state === 'ready')
+}
+
+/** A run that writes has made the root objects. Any other lists the missing one as a change. */
+function gone({ policy }: Run, ref: Ref): Verdict {
+  if (!policy.writes) return waiting(`${describe(ref)} does not exist`)
+  const cause = 'it was deleted while the run waited'
+  return failed({
+    code: 'SYNC_DISABLED',
+    object: describe(ref),
+    cause,
+    fix: 'Find out what deleted it, then run again.',
   })
 }
 
-/** Judges the root objects, and nudges Flux where it would otherwise wait for its next interval. */
-class KustomizationSync {
-  readonly #run: Run
-  readonly #goal: SyncGoal
-  /** When each attempt was last asked for. */
-  readonly #requested = new Map<string, number>()
-  #hasFetchFailed = false
-  #healthCheck: { revision: string; seenAt: number } | undefined
-  #last: { attempt: string; verdict: Verdict } | undefined
-
-  constructor(run: Run, target: SyncTarget) {
-    this.#run = run
-    this.#goal = new SyncGoal({ ...target, source: { ...target.source, repo: fluxUrlOf(target.source.repo) } })
-  }
-
-  async judge(repository: GitRepository, root: Kustomization): Promise<Verdict> {
-    if (!sameSource(rootOf(root, repository).source, this.#goal.source)) return waiting('it syncs another source')
-    if (isBehind(repository, this.#goal.commit)) await this.#goal.follow(fetchedCommit(repository))
-    this.#run.report({ sync: syncState(repository, root, this.#goal.commit) })
-    const source = await this.#judgeSource(repository)
-    return source.state === 'ready' ? this.#judgeRoot(root, repository.status?.artifact?.revision) : source
-  }
-
-  /** Flux announces a commit's health check a moment before it writes that commit's inventory, and nothing marks the two. */
-  mayLackInventory(root: Kustomization): boolean {
-    const revision = revisionBeingChecked(root)
-    if (revision === undefined) return false
-    if (this.#healthCheck?.revision !== revision) this.#healthCheck = { revision, seenAt: performance.now() }
-    return performance.now() - this.#healthCheck.seenAt < INVENTORY_LAG_MS
-  }
-
-  /** Flux notices a deletion only at its next interval, and stays Ready until then. */
-  async judgeSubscriptions(root: Kustomization, read: Reader): Promise<Verdict> {
-    const live = new Map((await read.list(KINDS.subscription)).map((one) => [describe(one), one]))
-    const lost = rootOf(root, undefined).inventory.find((ref) => {
-      const found = live.get(describe(ref))
-      // An object that this run has put back is not git's until Flux applies it again.
-      const isOurs = this.#run.changes.hasCreated(describe(ref))
-      return isKind(ref, KINDS.subscription) && (!found || (isOurs && !isLabelled(found)))
-    })
-    if (!lost) return ready
-    await this.#ask(root, 'restore', 'asked to put back what was deleted')
-    const cause = 'git lists it, but it was deleted, and Flux has not put it back yet'
-    const fix = 'Run in mode apply, which asks Flux to. If it goes again, find out what deletes it.'
-    return suspect({ code: 'SYNC_UNHEALTHY', object: describe(lost), cause, fix }, RESTORE_GRACE_MS)
-  }
-
-  /** Flux doubles its pause after each failed fetch, so by itself it would not notice that an outage has ended. */
-  async #judgeSource(repository: GitRepository): Promise<Verdict> {
-    const { commit } = this.#goal
-    const attempt = `fetch ${commit}`
-    const isFailing = fetchFailure(repository) !== undefined
-    if (isFailing || isBehind(repository, commit)) {
-      const isFirst = !this.#requested.has(attempt)
-      const hasAsked = await this.#ask(repository, attempt, 'asked to read the repository', isFailing)
-      if (hasAsked && isFirst) return waiting('Flux is reading the repository')
-    }
-    const verdict = sourceVerdict(repository, commit)
-    if (verdict.state !== 'suspect') return verdict
-    // The failure may be from before the request that is still open. Later requests must not restart its grace period.
-    if (hasOpenRequest(repository) && !this.#hasFetchFailed) return waiting('Flux is reading the repository')
-    this.#hasFetchFailed = true
-    return this.#run.policy.nudges ? { ...verdict, recheckMs: RETRY_MS } : verdict
-  }
-
-  /** A failure does not say which revision or key it is about, so only one that follows our request is final. */
-  async #judgeRoot(root: Kustomization, revision: string | undefined): Promise<Verdict> {
-    const installing = isInstalling(this.#run)
-    // The end of the installs starts a new attempt, since they may have brought what was missing.
-    const attempt = `apply ${root.metadata.generation} ${revision} ${installing}`
-    const earlier = this.#last?.attempt === attempt ? this.#last.verdict : undefined
-    if (applyFailure(root)) {
-      const hasAsked = await this.#ask(root, attempt, 'its failed sync is started again', hasShortGrace(earlier))
-      if (hasAsked) return earlier ?? waiting('its failed sync has been started again')
-    }
-    const state = { isFresh: this.#requested.has(attempt), isInstalling: installing }
-    const verdict = acrossRetries(earlier, kustomizationVerdict(root, revision, state), root)
-    this.#last = { attempt, verdict }
-    if (hasShortGrace(verdict)) return { ...verdict, recheckMs: RETRY_MS }
-    const awaitsInstalls = installing && verdict.state === 'waiting' && applyFailure(root) !== undefined
-    return awaitsInstalls ? { ...verdict, recheckMs: INSTALL_RECHECK_MS } : verdict
-  }
-
-  /** Asks Flux to reconcile an object, once for each attempt unless it `repeats`. Returns whether it did. */
-  async #ask(object: FluxObject, attempt: string, note: string, repeats = false): Promise<boolean> {
-    const askedAt = this.#requested.get(attempt)
-    const isDue = askedAt === undefined || (repeats && performance.now() - askedAt >= RETRY_MS)
-    if (!isDue || !this.#run.policy.nudges || object.spec?.suspend || hasOpenRequest(object)) return false
-    this.#requested.set(attempt, performance.now())
-    await reconcileNow(this.#run, refOf(object), note)
-    return true
-  }
-}
-
-function hasShortGrace(verdict: Verdict | undefined): boolean {
-  return verdict?.state === 'suspect' && verdict.graceMs <= SHORT_GRACE_MS
+function changed({ policy }: Run, source: GitSource | undefined): Verdict {
+  if (!policy.writes) return waiting('it syncs another source')
+  return failed({
+    code: 'SOURCE_CHANGED',
+    object: describe(ROOT_KUSTOMIZATION),
+    cause: withoutUrlCredentials(
+      `it was pointed at ${source?.path} of ${source?.repo} at ${source?.revision} while the run waited`,
+    ),
+    fix: 'Find the other run, or the commit, that did so. Give the runs for one cluster one concurrency group, then run again.',
+  })
 }

@@ -10,10 +10,10 @@ const objectsIn = (text) => parseAllDocuments(text).flatMap((document) => docume
 
 let loaded
 
-/** The version, and the CRDs, rights and Deployments of the source and kustomize controllers. */
+/** The version, and the CRDs, rights and Deployments of the source, kustomize and helm controllers. */
 export function distribution() {
   const folder = shared('flux-distribution', (draft) => {
-    const args = ['install', '--export', '--components=source-controller,kustomize-controller']
+    const args = ['install', '--export', '--components=source-controller,kustomize-controller,helm-controller']
     const objects = objectsIn(execFileSync(tool('flux'), args, { encoding: 'utf8', env: { HOME: draft } }))
     const ofKind = (...kinds) => objects.filter(({ kind }) => kinds.includes(kind))
     const crds = ofKind('CustomResourceDefinition')

@@ -5,6 +5,7 @@ import { realFluxController } from '../../real/flux.ts'
 import { deployment, isRolledOut } from '../deployments.ts'
 import { each } from '../loop.ts'
 import { distribution, patched } from './distribution.ts'
+import { HelmController } from './helm-controller.ts'
 import { KustomizeController } from './kustomize-controller.ts'
 import { mark } from './reconciler.ts'
 import { SourceController } from './source-controller.ts'
@@ -22,23 +23,26 @@ const PACKAGE = {
   crds: [{ name: 'fluxinstances.fluxcd.controlplane.io', kind: 'FluxInstance' }],
 }
 
-/** Offers the Flux Operator in the cluster's catalog. */
-export async function addFlux(cluster) {
-  const source = cluster.real ? realFluxController(cluster, 'GitRepository') : new SourceController(cluster)
+/** Offers the Flux Operator in the cluster's catalog. HelmReleases and the other sources need `allKinds`, which is slower. */
+export async function addFlux(cluster, { allKinds = false } = {}) {
+  const source = cluster.real
+    ? realFluxController(cluster, 'source-controller', 'GitRepository')
+    : new SourceController(cluster)
   const kustomize = cluster.real
-    ? realFluxController(cluster, 'Kustomization')
+    ? realFluxController(cluster, 'kustomize-controller', 'Kustomization')
     : new KustomizeController(cluster, source)
+  const helm = allKinds ? new HelmController(cluster) : undefined
   const builds = new Map()
   cluster.control('flux operator', ['FluxInstance', 'Deployment', 'ClusterServiceVersion'], async () => {
     if (!isRolledOut(cluster.peek('Deployment', 'flux-system/flux-operator'))) return
-    await each(cluster.peekAll('FluxInstance'), (instance) => install(cluster, instance, builds))
+    await each(cluster.peekAll('FluxInstance'), (instance) => install(cluster, instance, builds, allKinds))
   })
   await cluster.olm.addPackage(PACKAGE)
-  return { source, kustomize }
+  return { source, kustomize, helm }
 }
 
 /** `builds` keeps the Deployments of each spec, so that kustomize runs once for it. */
-async function install(cluster, instance, builds) {
+async function install(cluster, instance, builds, allKinds) {
   const { spec, metadata } = instance
   const report = (...conditions) => cluster.setStatus(instance, { conditions })
   const fail = (cause) => {
@@ -59,7 +63,7 @@ async function install(cluster, instance, builds) {
   if (controllers instanceof Error) return fail(controllers.message)
 
   // The real controllers watch more kinds than the stand-ins, and need their rights.
-  const needed = crds.filter((crd) => cluster.real || KINDS_IN_USE.includes(crd.spec.names.kind))
+  const needed = crds.filter((crd) => cluster.real || allKinds || KINDS_IN_USE.includes(crd.spec.names.kind))
   if (!isTrue(instance, 'Ready')) await cluster.installCrds(...needed)
   if (cluster.real) await each(rights, (object) => cluster.ensure(object))
   await adoptNamespace(cluster, metadata.namespace)

@@ -2,8 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { idOf } from '../../api/mirror.ts'
 import { conditionOf, decodeData, encodeData, isTrue } from '../../api/objects.ts'
-import { isRolledOut } from '../deployments.ts'
 import { each } from '../loop.ts'
+import { statusOf } from './kstatus.ts'
+import { Leader } from './leader.ts'
 import { mark, Reconciler } from './reconciler.ts'
 import { decrypt } from './sops.ts'
 
@@ -16,16 +17,18 @@ const nameOf = (object) => `${object.kind}/${idOf(object)}`
 export class KustomizeController {
   #cluster
   #source
+  #leader
   #reconciler
   #lastSeen = new Map()
 
   constructor(cluster, source) {
     this.#cluster = cluster
     this.#source = source
+    this.#leader = new Leader(cluster, MANAGER)
     this.#reconciler = new Reconciler(cluster, {
-      name: MANAGER,
+      leader: this.#leader,
       kind: 'Kustomization',
-      watches: ['GitRepository'],
+      watches: ['GitRepository', 'HelmRelease', 'Job'],
       inputOf: (kustomization) => this.#repositoryOf(kustomization)?.status?.artifact?.revision,
       reconcile: (kustomization) => this.#reconcile(kustomization),
     })
@@ -33,34 +36,66 @@ export class KustomizeController {
   }
 
   passInterval = () => this.#reconciler.passInterval()
+  freeze = () => this.#leader.freeze()
+  thaw = () => this.#leader.thaw()
 
-  #repositoryOf({ metadata, spec }) {
-    return this.#cluster.peek('GitRepository', `${metadata.namespace}/${spec.sourceRef.name}`)
+  #repositoryOf({ metadata, spec: { sourceRef } }) {
+    return this.#cluster.peek(sourceRef.kind, `${sourceRef.namespace ?? metadata.namespace}/${sourceRef.name}`)
+  }
+
+  #unmetDependency(kustomization, repository) {
+    for (const { name, namespace = kustomization.metadata.namespace } of kustomization.spec.dependsOn ?? []) {
+      const id = `${namespace}/${name}`
+      const dependency = this.#cluster.peek('Kustomization', id)
+      if (!dependency) return `dependency '${id}' not found: kustomizations.${GROUP} "${name}" not found`
+      const { observedGeneration, lastAppliedRevision } = dependency.status ?? {}
+      if (observedGeneration !== dependency.metadata.generation || !isTrue(dependency, 'Ready')) {
+        return `dependency '${id}' is not ready`
+      }
+      const isBehind = lastAppliedRevision !== repository.status.artifact.revision
+      if (isBehind && this.#repositoryOf(dependency)?.metadata.uid === repository.metadata.uid) {
+        return `dependency '${id}' revision is not up to date`
+      }
+    }
+    return undefined
   }
 
   async #reconcile(kustomization) {
     const report = (...state) => [mark(kustomization, 'Ready', ...state)]
     const repository = this.#repositoryOf(kustomization)
     const revision = repository?.status?.artifact?.revision
+    const { kind, name } = kustomization.spec.sourceRef
+    if (!repository) {
+      return { conditions: report('False', 'ArtifactFailed', `${kind}.source.toolkit.fluxcd.io "${name}" not found`) }
+    }
     if (!revision)
       return { conditions: report('False', 'ArtifactFailed', 'Source artifact not found, retrying in 30s') }
+    const unmet = this.#unmetDependency(kustomization, repository)
+    if (unmet) return { conditions: report('False', 'DependencyNotReady', unmet) }
 
     await this.#reconciler.begin(kustomization, 'Healthy')
-    await this.#reconciler.report(kustomization, { lastAttemptedRevision: revision })
     try {
-      const objects = await this.#build(kustomization, repository)
-      await this.#apply(kustomization, objects.map(normalize))
+      const objects = await this.#build(kustomization, repository, revision)
+      // The other cluster is taken to accept everything.
+      if (!kustomization.spec.kubeConfig) await this.#apply(kustomization, objects.map(normalize))
       const entries = objects.map(entryOf)
       const isStale = ({ id }) => !entries.some((entry) => entry.id === id)
       if (kustomization.spec.prune) await this.#remove(kustomization.status?.inventory?.entries.filter(isStale))
-      const checking = `Running health checks for revision ${revision} with a timeout of 5m0s`
+      const { wait, healthChecks, timeout = '5m' } = kustomization.spec
+      const succeeded = report('True', 'ReconciliationSucceeded', `Applied revision: ${revision}`)
+      if (!wait && !healthChecks)
+        return { conditions: succeeded, inventory: { entries }, lastAppliedRevision: revision }
+
+      const checking = `Running health checks for revision ${revision} with a timeout of ${timeout}`
       const healthy = mark(kustomization, 'Healthy', 'Unknown', 'Progressing', checking)
       const conditions = [...report('Unknown', 'Progressing', 'Reconciliation in progress'), healthy]
       await this.#reconciler.report(kustomization, { conditions })
       await sleep(this.#cluster.delays.statusGap)
       await this.#reconciler.report(kustomization, { inventory: { entries } })
+      const checked = wait ? objects : healthChecks.map(({ kind, ...metadata }) => ({ kind, metadata }))
+      const endsAt = Date.now() + parseInt(timeout) * (timeout.includes('m') ? 60_000 : 1000)
       return (isCancelled) => {
-        if (!isCancelled) return this.#checkHealth(kustomization, objects, revision)
+        if (!isCancelled) return this.#checkHealth(kustomization, checked, revision, Date.now() > endsAt)
         return { conditions: [...report('False', 'HealthCheckCanceled', 'New reconciliation triggered'), healthy] }
       }
     } catch (error) {
@@ -70,8 +105,22 @@ export class KustomizeController {
     }
   }
 
-  async #build({ metadata: { namespace }, spec }, repository) {
-    const built = await this.#source.render(repository, spec.path).catch(({ stage, message }) => {
+  async #build(kustomization, repository, revision) {
+    const {
+      metadata: { namespace },
+      spec,
+    } = kustomization
+    const rendering = this.#source.render(repository, spec.path)
+    // A revision counts as attempted only once its path has been found.
+    if (
+      await rendering.then(
+        () => true,
+        ({ stage }) => stage !== 'path',
+      )
+    ) {
+      await this.#reconciler.report(kustomization, { lastAttemptedRevision: revision })
+    }
+    const built = await rendering.catch(({ stage, message }) => {
       throw stage === 'path'
         ? failure('ArtifactFailed', `kustomization path not found: stat /tmp/${spec.path}: no such file or directory`)
         : failure(
@@ -115,7 +164,7 @@ export class KustomizeController {
       await each(stage, (object) => this.#dryRun(object))
       await each(stage, async (object) => {
         await cluster.apply(object, MANAGER)
-        if (await this.#takeOverKubectl(liveOf(object))) await cluster.apply(object, MANAGER)
+        if (await this.#takeOver(liveOf(object))) await cluster.apply(object, MANAGER)
       })
     }
   }
@@ -131,30 +180,40 @@ export class KustomizeController {
     })
   }
 
-  /** Flux makes itself the owner of what kubectl or nobody has set, so that its next apply removes it. */
-  async #takeOverKubectl(live) {
-    const theirs = live.metadata.managedFields.find(({ manager }) => /^(kubectl|before-first-apply)/.test(manager))
-    const { labels, annotations } = live.metadata
-    if (!theirs || { ...labels, ...annotations }[`${GROUP}/ssa`] === 'Merge') return false
-    const others = live.metadata.managedFields.filter((entry) => entry !== theirs && entry.manager !== MANAGER)
-    const managedFields = [...others, { ...theirs, manager: MANAGER, operation: 'Apply' }]
+  /** Flux makes itself the owner of what kubectl, nobody or an overridden manager has set. Its next apply removes that. */
+  async #takeOver(live) {
+    const overridden = this.#leader.args.flatMap((arg) => /^--override-manager=(.+)/.exec(arg)?.[1] ?? [])
+    const prefixes = ['kubectl', 'before-first-apply', ...overridden]
+    const { labels, annotations, managedFields: entries = [] } = live.metadata
+    const theirs = entries.filter(
+      (entry) => !entry.subresource && prefixes.some((one) => entry.manager.startsWith(one)),
+    )
+    if (theirs.length === 0 || { ...labels, ...annotations }[`${GROUP}/ssa`] === 'Merge') return false
+    const own = entries.filter(({ manager, operation }) => manager === MANAGER && operation === 'Apply')
+    const taken = [...own, ...theirs]
+    const fieldsV1 = taken.map((entry) => entry.fieldsV1).reduce(union)
+    const others = entries.filter((entry) => !taken.includes(entry))
+    const managedFields = [...others, { ...taken[0], manager: MANAGER, operation: 'Apply', fieldsV1 }]
     return this.#cluster.replace(live, { '/metadata/managedFields': managedFields })
   }
 
-  /** Gives no status while a Deployment is still rolling out. */
-  #checkHealth(kustomization, objects, revision) {
-    const checked = kustomization.spec.wait ? objects : []
-    const live = checked.flatMap((object) => this.#cluster.peek(object.kind, idOf(object)) ?? [])
-    const sick = live.find((one) => isTrue(one, 'Stalled') || conditionOf(one, 'ReplicaFailure'))
-    if (sick) {
-      const message = `failed early due to stalled resources: [${nameOf(sick)} status: 'Failed']`
+  /** Gives no status while an object is in progress, until the check times out. It fails early on one that has failed. */
+  #checkHealth(kustomization, objects, revision, isOverdue) {
+    const checked = kustomization.spec.kubeConfig ? [] : objects.filter((one) => nameOf(one) !== nameOf(kustomization))
+    const pending = checked
+      .map((object) => ({ name: nameOf(object), status: statusOf(this.#cluster.peek(object.kind, idOf(object))) }))
+      .filter(({ status }) => status !== 'Current')
+    const named = pending.filter(({ status }) => isOverdue || status === 'Failed')
+    if (named.length > 0) {
+      const list = named.map(({ name, status }) => `${name} status: '${status}'`).join(', ')
+      const message = `health check failed after 1s: ${isOverdue ? 'timeout waiting for' : 'failed early due to stalled resources'}: [${list}]`
       return {
         conditions: ['Ready', 'Healthy'].map((type) =>
           mark(kustomization, type, 'False', 'HealthCheckFailed', message),
         ),
       }
     }
-    if (live.some((one) => one.kind === 'Deployment' && !isRolledOut(one))) return undefined
+    if (pending.length > 0) return undefined
     const conditions = [
       mark(kustomization, 'Ready', 'True', 'ReconciliationSucceeded', `Applied revision: ${revision}`),
       mark(kustomization, 'Healthy', 'True', 'Succeeded', 'Health check passed in 1s'),
@@ -191,7 +250,11 @@ function normalize(object) {
   return { ...object, sops: undefined, stringData: undefined, data: { ...data, ...encodeData(stringData) } }
 }
 
-function entryOf({ apiVersion, kind, metadata: { namespace = '', name } }) {
+function union(a, b) {
+  return Object.fromEntries(Object.keys({ ...a, ...b }).map((key) => [key, union(a[key] ?? {}, b[key] ?? {})]))
+}
+
+export function entryOf({ apiVersion, kind, metadata: { namespace = '', name } }) {
   const [v, group = ''] = apiVersion.split('/').reverse()
   return { id: [namespace, name.replaceAll(':', '__'), group, kind].join('_'), v }
 }

@@ -1,11 +1,11 @@
 // What Flux's controllers share: when they look at an object, and how they report.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { ignoreStatus } from '../../api/client.ts'
 import { idOf } from '../../api/mirror.ts'
 import { conditionOf, now } from '../../api/objects.ts'
-import { isRolledOut } from '../deployments.ts'
 import { each } from '../loop.ts'
 
-const requestOf = ({ metadata }) => metadata.annotations?.['reconcile.fluxcd.io/requestedAt']
+export const requestOf = ({ metadata }) => metadata.annotations?.['reconcile.fluxcd.io/requestedAt']
 
 export function mark({ metadata }, type, status, reason, message) {
   return { type, status, reason, message, observedGeneration: metadata.generation, lastTransitionTime: now() }
@@ -23,13 +23,11 @@ export class Reconciler {
   #handled = new Map()
   #attempts = new Map()
 
-  constructor(cluster, { name, kind, watches = [], inputOf = () => '', reconcile }) {
+  constructor(cluster, { leader, kind, watches = [], inputOf = () => '', reconcile }) {
     this.#cluster = cluster
-    cluster.control(name, [kind, 'Deployment', ...watches], async () => {
-      const controller = cluster.peek('Deployment', `flux-system/${name}`)
-      if (!isRolledOut(controller)) return
-      const { args = [] } = controller.spec.template.spec.containers[0]
-      const cancels = args.some((arg) => /^--feature-gates=.*CancelHealthCheckOnNewRevision=true/.test(arg))
+    cluster.control(`${leader.name} for ${kind}`, [kind, 'Deployment', ...watches], async () => {
+      if (!leader.isAtWork) return
+      const cancels = leader.args.some((arg) => /^--feature-gates=.*CancelHealthCheckOnNewRevision=true/.test(arg))
       await each(cluster.peekAll(kind), async (object) => {
         const { uid, generation } = object.metadata
         const trigger = JSON.stringify([generation, requestOf(object), inputOf(object)])
@@ -53,8 +51,8 @@ export class Reconciler {
   async #finish(object, { conditions, ...rest }) {
     await this.report(object, { conditions })
     await sleep(this.#cluster.delays.statusGap)
-    const isReady = conditions.some(({ type, status }) => type === 'Ready' && status === 'True')
-    const observed = isReady && { observedGeneration: object.metadata.generation }
+    const isFinal = conditions.some(({ type, status }) => ['Ready', 'Stalled'].includes(type) && status === 'True')
+    const observed = isFinal && { observedGeneration: object.metadata.generation }
     await this.report(object, { ...rest, ...observed, lastHandledReconcileAt: requestOf(object) })
   }
 
@@ -65,7 +63,7 @@ export class Reconciler {
   }
 
   report(object, status) {
-    return this.#cluster.patchStatus(object.kind, idOf(object), status)
+    return this.#cluster.patchStatus(object.kind, idOf(object), status).catch(ignoreStatus(404))
   }
 
   /** Says that an attempt has begun. Conditions of the types in `kept` stay. */

@@ -1,6 +1,8 @@
-// Fetches GitRepositories with real git, and words its failures as go-git does.
+// Fetches GitRepositories with real git, and words its failures as go-git does. It builds HelmCharts from them.
+import { parse } from 'yaml'
 import { idOf } from '../../api/mirror.ts'
 import { decodeData, hashOf, now } from '../../api/objects.ts'
+import { Leader } from './leader.ts'
 import { mark, Reconciler } from './reconciler.ts'
 
 const GO_GIT_WORDS = [
@@ -17,14 +19,25 @@ export class SourceController {
   /** Gives the installation token for the data of a GitHub App's Secret. Tests replace it. */
   githubAppToken = () => undefined
   #cluster
+  #leader
   #reconciler
   #artifacts = new Map()
 
   constructor(cluster) {
     this.#cluster = cluster
-    const reconcile = (repository) => this.#reconcile(repository)
-    this.#reconciler = new Reconciler(cluster, { name: 'source-controller', kind: 'GitRepository', reconcile })
+    const leader = (this.#leader = new Leader(cluster, 'source-controller'))
+    const control = (kind, fetch, more = {}) =>
+      new Reconciler(cluster, { leader, kind, reconcile: (source) => this.#reconcile(source, fetch), ...more })
+    this.#reconciler = control('GitRepository', (repository) => this.#fetch(repository))
+    control('HelmChart', (chart) => this.#package(chart), {
+      watches: ['GitRepository'],
+      inputOf: (chart) => this.#sourceOf(chart)?.status?.artifact?.revision,
+    })
+    for (const kind of ['HelmRepository', 'OCIRepository', 'Bucket']) control(kind, (source) => this.#refuse(source))
   }
+
+  freeze = () => this.#leader.freeze()
+  thaw = () => this.#leader.thaw()
 
   passInterval = () => this.#reconciler.passInterval()
 
@@ -37,20 +50,56 @@ export class SourceController {
 
   #git = (source) => this.#cluster.git.render(source, this.#cluster.loop.signal)
 
-  async #reconcile(repository) {
+  #sourceOf = ({ metadata, spec: { sourceRef } }) =>
+    this.#cluster.peek(sourceRef.kind, `${metadata.namespace}/${sourceRef.name}`)
+
+  async #reconcile(repository, fetch) {
+    if (repository.kind === 'HelmRepository' && repository.spec.type === 'oci') return { conditions: [], observedGeneration: null }
+    const observed = repository.kind === 'HelmChart' && {
+      observedSourceArtifactRevision: this.#sourceOf(repository)?.status?.artifact?.revision,
+    }
     if (repository.status?.observedGeneration !== repository.metadata.generation) {
       await this.#reconciler.begin(repository, 'FetchFailed')
     }
     try {
-      const artifact = await this.#fetch(repository)
+      const artifact = await fetch(repository)
       const stored = ['True', 'Succeeded', `stored artifact for revision '${artifact.revision}'`]
-      return { artifact, conditions: ['Ready', 'ArtifactInStorage'].map((type) => mark(repository, type, ...stored)) }
+      return {
+        ...observed,
+        artifact,
+        conditions: ['Ready', 'ArtifactInStorage'].map((type) => mark(repository, type, ...stored)),
+      }
     } catch ({ reason, message }) {
       const conditions = [
         mark(repository, 'Ready', 'False', reason, message),
         mark(repository, 'FetchFailed', 'True', reason, message),
       ]
-      return { conditions }
+      return { ...observed, conditions }
+    }
+  }
+
+  /** The sandbox has no registry, chart repository or bucket. */
+  #refuse({ metadata: { namespace }, spec: { secretRef, url, endpoint } }) {
+    if (secretRef && !this.#cluster.peek('Secret', `${namespace}/${secretRef.name}`)) {
+      throw failure('AuthenticationFailed', `failed to get secret: secrets "${secretRef.name}" not found`)
+    }
+    throw failure('Failed', `failed to fetch ${url ?? endpoint}: connection refused`)
+  }
+
+  /** As with the default `reconcileStrategy`, the revision is the version in Chart.yaml. */
+  #package(chart) {
+    const source = this.#sourceOf(chart)
+    if (!source?.status?.artifact) throw failure('NoSourceArtifact', `no artifact available for its source`)
+    const { url, revision } = this.#artifacts.get(idOf(source))
+    try {
+      const repository = this.#cluster.git.find(url.replace(/^https:\/\/github\.com\/|\.git$/g, ''))
+      const { version } = parse(repository.read(`${chart.spec.chart}/Chart.yaml`, revision))
+      return { ...source.status.artifact, revision: version, lastUpdateTime: now() }
+    } catch {
+      throw failure(
+        'InvalidChartReference',
+        `invalid chart reference: stat ${chart.spec.chart}: no such file or directory`,
+      )
     }
   }
 

@@ -1,0 +1,107 @@
+// The helm-controller is a stand-in on both back ends. The source-controller that builds its charts is not.
+import { describe, expect, test } from '@jest/globals'
+import { stringify } from 'yaml'
+import { timeoutOf } from '../sandbox/back-end.ts'
+import { after, blamed, core, layer, note, source, useFluxCluster } from './flux-cluster.ts'
+
+const BRIEF = { timeout: timeoutOf(10) }
+
+function release(name, { chart = 'charts/app', ...spec } = {}) {
+  const sourceRef = { kind: 'GitRepository', name: 'cluster-config', namespace: 'flux-system' }
+  const object = core('HelmRelease', `default/${name}`, {
+    spec: { interval: '1h', chart: { spec: { chart, sourceRef } }, ...spec },
+  })
+  return { ...object, apiVersion: 'helm.toolkit.fluxcd.io/v2' }
+}
+
+describe('HelmReleases and sources under a Flux root', () => {
+  const { cluster, flux, run, commitTree, expectSynced, runPrinted } = useFluxCluster({ allKinds: true })
+  const commit = (objects, version = '1.0.0') =>
+    commitTree(
+      [layer('releases')],
+      { releases: objects },
+      { 'charts/app/Chart.yaml': stringify({ apiVersion: 'v2', name: 'app', version }) },
+    )
+
+  test('are released with the chart of the commit, in the order of their dependencies', async () => {
+    const registry = source('HelmRepository', 'default/registry', { type: 'oci', url: 'oci://127.0.0.1/charts' })
+    for (const version of ['1.0.0', '1.1.0']) {
+      const done = await expectSynced(
+        commit([release('database'), release('web', after('database')), registry], version),
+      )
+      expect(cluster.peek('HelmRelease', 'default/web').status.lastAttemptedRevision).toBe(version)
+      expect(done.result.tree).toEqual(
+        expect.arrayContaining([
+          expect.objectContaining({ object: 'HelmRelease default/web', state: 'ready', revision: version }),
+          expect.objectContaining({ object: 'HelmChart flux-system/default-web', parent: 'HelmRelease default/web' }),
+          expect.objectContaining({ object: 'HelmRepository default/registry', state: 'ready' }),
+        ]),
+      )
+    }
+    expect((await expectSynced(cluster.git.own.head())).writes).toEqual([])
+  })
+
+  test('a frozen helm-controller fails the run only while the tree has a HelmRelease', async () => {
+    await expectSynced(commit([release('database')]))
+    await flux.helm.freeze()
+    try {
+      await cluster.patch('Lease', 'flux-system/helm-controller-leader-election', {
+        spec: { renewTime: '2020-01-01T00:00:00.000000Z' },
+      })
+      expect(blamed(await run({ mode: 'verify', timeout: timeoutOf(4) }))).toEqual([
+        'CONTROLLER_DOWN Deployment flux-system/helm-controller',
+      ])
+      await expectSynced(commit([note('plain', 'no release')]))
+    } finally {
+      await flux.helm.thaw()
+    }
+  })
+
+  test('a release that Flux has given up on is named alone, and the printed command starts it again', async () => {
+    const values = { objects: [core('ConfigMap', 'later/settings')] }
+    const head = commit([release('cache', { values }), release('worker', after('cache'))])
+    const failed = await run()
+    expect(blamed(failed)).toEqual(['SYNC_FAILED HelmRelease default/cache'])
+    expect(failed.errors.join()).toMatch(/namespaces "later" not found.*cluster-config > releases > cache/)
+    expect(await runPrinted(failed, 'whole message')).toContain('Helm install failed')
+
+    await cluster.create(core('Namespace', 'later'))
+    await runPrinted(failed, 'elsewhere')
+    await expectSynced(head)
+  })
+
+  test('a value from a Secret that Helm quotes stays hidden', async () => {
+    cluster.secrets.push('quoted-by-the-chart')
+    await cluster.apply(
+      core('Secret', 'default/values', { stringData: { 'values.yaml': 'error: quoted-by-the-chart' } }),
+    )
+    commit([release('vault', { valuesFrom: [{ kind: 'Secret', name: 'values' }] })])
+    const failed = await run()
+    expect(blamed(failed)).toEqual(['SYNC_FAILED HelmRelease default/vault'])
+    expect(failed.errors.join()).toContain('execution error at (app/templates/objects.yaml:1:4)')
+  })
+
+  test('a chart that is not there is blamed, and not its release', async () => {
+    commit([release('typo', { chart: 'charts/ap' })])
+    expect(blamed(await run(BRIEF))).toEqual(['SYNC_CLONE_FAILED HelmChart flux-system/default-typo'])
+  })
+
+  test('a source of any kind that cannot be fetched is named, and not the layer that uses it', async () => {
+    // Each lacks its Secret, so Flux calls none of these addresses.
+    const secretRef = { name: 'absent' }
+    const sources = [
+      source('GitRepository', 'default/git', { url: cluster.git.own.url, ref: { branch: 'main' }, secretRef }),
+      source('OCIRepository', 'default/oci', { url: `oci://127.0.0.1:${cluster.port}/manifests`, secretRef }),
+      source('HelmRepository', 'default/charts', { url: `${cluster.url}/charts`, secretRef }),
+      source('Bucket', 'default/bucket', { endpoint: `127.0.0.1:${cluster.port}`, bucketName: 'manifests', secretRef }),
+    ]
+    commit([...sources, layer('default/user', { sourceRef: { kind: 'OCIRepository', name: 'oci' } })])
+    const failed = await run(BRIEF)
+    expect(failed).toFailWith('SYNC_CLONE_FAILED')
+    const failing = failed.result.tree.filter(({ state }) => state === 'failing')
+    expect(failing.map(({ object }) => object).sort()).toEqual(
+      sources.map(({ kind, metadata }) => `${kind} default/${metadata.name}`).sort(),
+    )
+    expect(failed.errors.join()).toContain('the Secret that it names')
+  })
+})

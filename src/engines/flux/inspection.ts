@@ -1,0 +1,214 @@
+import { listOf } from '../../core/problem.ts'
+import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { KINDS } from '../../kube/kinds.ts'
+import { describe, isKind, keyOf, refOf, type Reader, type Ref } from '../../kube/objects.ts'
+import { isHealthIgnored } from '../../run/ignore-health.ts'
+import type { Run } from '../../run/run.ts'
+import type { SyncGoal } from '../sync-goal.ts'
+import type { Inspect, TreeNode } from '../tree.ts'
+import { INSTALL_RECHECK_MS, type Attempts, type Standing } from './attempts.ts'
+import { Graph } from './graph.ts'
+import type { HelmRelease } from './helm-release.ts'
+import type { Kustomization } from './kustomization.ts'
+import { Members, type Member } from './members.ts'
+import { commitOf, isSource, type FluxObject } from './objects.ts'
+import { lagsBehind, sourceOf } from './prerequisites.ts'
+import { INVENTORY_LAG_MS, type Progress } from './progress.ts'
+import { Snapshot } from './snapshot.ts'
+import { follows, isStatic, ROOT_SOURCE, type GitRepository, type Source } from './source.ts'
+import { SHORT_GRACE_MS, stillInstalling, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
+import { fetchedCommit, isBehind } from './sync-verdict.ts'
+
+/** What lasts from one look at the tree to the next. */
+export interface SyncState {
+  readonly run: Run
+  readonly goal: SyncGoal
+  readonly attempts: Attempts
+  readonly progress: Progress
+}
+
+/** What a node adds to a ready leaf. */
+type Findings = Partial<Omit<TreeNode, 'ref' | 'live'>> & {
+  /** It only waits for other nodes. */
+  readonly isBlocked?: boolean
+}
+
+/** One look at the tree: turns each of Flux's objects into a node. */
+export class Inspection {
+  /** The children that were judged, without those whose health is ignored. */
+  readonly children: (TreeNode & Findings)[] = []
+  readonly #state: SyncState
+  readonly #repository: GitRepository
+  readonly #commit: string | undefined
+  readonly #isInstalling: boolean
+  readonly #snapshot: Snapshot
+  readonly #members: Members
+  readonly #graph: Graph
+  /** The members that their owners have already judged. */
+  readonly #judged = new Map<string, Member>()
+  /** All objects of a cycle find it, and only the first reports it. */
+  readonly #cycles = new Set<string>()
+
+  constructor(
+    state: SyncState,
+    read: Reader,
+    [repository, root]: [GitRepository, Kustomization],
+    isInstalling: boolean,
+  ) {
+    const { run, goal, progress } = state
+    this.#state = state
+    this.#repository = repository
+    this.#commit = goal.commit ?? fetchedCommit(repository)
+    this.#isInstalling = isInstalling
+    this.#snapshot = new Snapshot(read, [repository, root])
+    this.#members = new Members(this.#snapshot, progress, run.changes)
+    this.#graph = new Graph({
+      snapshot: this.#snapshot,
+      members: this.#members,
+      progress,
+      settings: run.settings,
+      commitFor: (source) => this.#commitFor(source),
+    })
+  }
+
+  /** The root's source is no node, so the root's verdict covers it. */
+  async root(root: Kustomization): Promise<TreeNode> {
+    const { attempts, goal } = this.#state
+    const standing = { isRoot: true, isDue: true, isIgnored: false, isInstalling: this.#isInstalling }
+    const verdict = await attempts.judgeSource(this.#repository, goal.commit, standing)
+    const findings =
+      verdict.state === 'ready' ? await this.#kustomization(root, standing) : { verdict, isSettled: false }
+    return nodeOf(refOf(root), root, findings)
+  }
+
+  readonly child: Inspect = async (ref, { isDue, isIgnored: isUnderIgnored }) => {
+    const member = this.#judged.get(keyOf(ref))
+    const live = member ? member.live : await this.#snapshot.get(ref)
+    const isIgnored = isUnderIgnored || isHealthIgnored(this.#state.run.settings, live?.metadata ?? ref)
+    const standing = { isRoot: false, isDue, isIgnored, isInstalling: this.#isInstalling }
+    const findings = member
+      ? { verdict: member.verdict, notice: member.notice }
+      : await this.#inspect(ref, live as FluxObject | undefined, standing)
+    const node = nodeOf(ref, live, findings)
+    if (!isIgnored) this.children.push(node)
+    return node
+  }
+
+  async #inspect(ref: Ref, live: FluxObject | undefined, standing: Standing): Promise<Findings> {
+    if (!live) return { verdict: missing(ref, standing), isBlocked: true }
+    if (live.metadata.deletionTimestamp) return { verdict: terminating(live) }
+    if (live.spec?.suspend) return this.#stopped(live, 'it is suspended')
+    const blockers = await this.#graph.blockersOf(live)
+    if (blockers.length > 0) return this.#blocked(live, blockers)
+    if (isSource(live)) return this.#source(live, standing)
+    return isKind(live, KINDS.helmRelease) ? this.#release(live, standing) : this.#kustomization(live, standing)
+  }
+
+  async #stopped(live: FluxObject, notice: string, blockers: readonly Ref[] = []): Promise<Findings> {
+    const brought = this.#bring(await this.#members.ofStopped(live))
+    return { ...brought, children: [...blockers, ...brought.children], notice }
+  }
+
+  /** What the object waits for becomes its children, so that the one at fault is named and the object is not. */
+  async #blocked(live: FluxObject, blockers: readonly Ref[]): Promise<Findings> {
+    const impasse = await this.#graph.impasseOf(live)
+    if (impasse && 'chosen' in impasse) {
+      const notice = `it is not brought up to date while ${describe(impasse.chosen)} is ${impasse.state}`
+      return this.#stopped(live, notice, blockers)
+    }
+    const findings = { children: blockers, isBlocked: true }
+    const cycle = impasse?.cycle.map(describe).toSorted().join(', ')
+    if (!cycle || this.#cycles.has(cycle)) {
+      return { ...findings, verdict: waiting(`it waits for ${listOf(blockers.map(describe))}`) }
+    }
+    this.#cycles.add(cycle)
+    return { ...findings, verdict: deadlock(live, cycle) }
+  }
+
+  async #source(live: Source, standing: Standing): Promise<Findings> {
+    const { attempts, goal } = this.#state
+    if (isStatic(live)) return {}
+    const revision = live.status?.artifact?.revision
+    const findings = { children: listed(sourceOf(live)), status: { revision: commitOf(revision) ?? revision } }
+    if (lagsBehind(live, await this.#graph.sourceOf(live))) {
+      return { ...findings, verdict: waiting('Flux is building the chart') }
+    }
+    const commit = this.#commitFor(live)
+    const verdict = await attempts.judgeSource(live, commit, standing)
+    if (!isBehind(live, commit)) return { ...findings, verdict }
+    // It may as well be ahead of the root's source. Git says so, and failing that a new fetch by the root's source.
+    await goal.follow(fetchedCommit(live))
+    if (!goal.commit && standing.isDue) await attempts.ask(this.#repository, 'compare', 'asked to read the repository')
+    return { ...findings, verdict: { ...verdict, recheckMs: INSTALL_RECHECK_MS } }
+  }
+
+  async #release(live: HelmRelease, standing: Standing): Promise<Findings> {
+    const verdict = await this.#state.attempts.judgeRelease(live, await this.#graph.sourceOf(live), standing)
+    const isReleased = verdict.state === 'ready'
+    const brought = this.#bring(isReleased ? await this.#members.ofRelease(live) : [])
+    const status = { sync: isReleased ? 'Synced' : 'OutOfSync', revision: live.status?.lastAttemptedRevision }
+    return { ...brought, children: [...listed(sourceOf(live)), ...brought.children], verdict, status }
+  }
+
+  /** While its members hold up Flux's health check, they answer for themselves, and the Kustomization has done its part. */
+  async #kustomization(live: Kustomization, standing: Standing): Promise<Findings> {
+    const { run, attempts, progress } = this.#state
+    const [source, members] = await Promise.all([this.#graph.sourceOf(live), this.#graph.membersOf(live)])
+    const isHeld = members?.some(({ holdsCheck }) => holdsCheck)
+    const verdict = isHeld ? ready : await attempts.judgeKustomization(live, source, standing)
+    const revision = members ? source?.status?.artifact?.revision : live.status?.lastAppliedRevision
+    const status = { sync: members ? 'Synced' : 'OutOfSync', revision: commitOf(revision) ?? revision }
+    if (!members) {
+      const recheckMs = progress.mayLackInventory(live) ? INVENTORY_LAG_MS : verdict.recheckMs
+      return { verdict: { ...verdict, recheckMs }, isSettled: false, status }
+    }
+
+    const hasLost = members.some(({ ref, isLost }) => isLost && !isHealthIgnored(run.settings, ref))
+    if (hasLost && standing.isDue && !standing.isIgnored) {
+      await attempts.ask(live, 'restore', 'asked to put back what was deleted')
+    }
+    const brought = this.#bring(members)
+    return { ...brought, children: [...listed(sourceOf(live)), ...brought.children], verdict, status }
+  }
+
+  /** Flux's own objects are always nodes. Any other member is one only if there is something to say about it. */
+  #bring(members: readonly Member[]): Pick<TreeNode, 'children' | 'subscriptions'> {
+    const shown = members.filter(({ verdict, notice }) => verdict?.state !== 'ready' || notice)
+    for (const member of shown) if (member.verdict) this.#judged.set(keyOf(member.ref), member)
+    const subscriptions = members.filter(({ ref, live }) => live && isKind(ref, KINDS.subscription))
+    return { children: shown.map(({ ref }) => ref), subscriptions: subscriptions.map(({ ref }) => ref) }
+  }
+
+  #commitFor(source: Source): string | undefined {
+    return follows(source, this.#repository) ? this.#commit : undefined
+  }
+}
+
+function nodeOf(ref: Ref, live: TreeNode['live'], { verdict = ready, children = [], ...rest }: Findings): TreeNode {
+  const others = children.filter((child) => keyOf(child) !== keyOf(ROOT_SOURCE))
+  return { ref, live, verdict, children: others, subscriptions: [], isSettled: true, ...rest }
+}
+
+function listed(ref: Ref | undefined): Ref[] {
+  return ref ? [ref] : []
+}
+
+function missing(ref: Ref, { isInstalling }: Standing): Verdict {
+  const cause = 'it does not exist'
+  if (isInstalling) return { ...stillInstalling(cause), recheckMs: INSTALL_RECHECK_MS }
+  const fix = 'Commit it, or correct the sourceRef, chartRef, dependsOn or healthChecks that names it.'
+  return suspect({ code: 'SYNC_FAILED', object: describe(ref), cause, fix }, SHORT_GRACE_MS)
+}
+
+function terminating(live: FluxObject): Verdict {
+  const cause = `it is being deleted, and waits for ${live.metadata.finalizers?.join(', ')}`
+  const fix = 'Find out what holds up its deletion. Once it is gone, run in mode apply, which has Flux put it back.'
+  return suspect({ code: 'SYNC_DISABLED', object: describe(live), cause, fix }, UNHEALTHY_GRACE_MS)
+}
+
+function deadlock(live: FluxObject, cycle: string): Verdict {
+  const cause = `these wait for each other: ${cycle}`
+  const fix =
+    'Remove one of them from a spec.dependsOn. A Kustomization with wait: true also waits for all that it applies.'
+  return suspect({ code: 'SYNC_FAILED', object: describe(live), cause, fix }, SHORT_GRACE_MS)
+}

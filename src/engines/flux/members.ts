@@ -1,0 +1,172 @@
+import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { hasStatus } from '../../kube/api-error.ts'
+import { KINDS } from '../../kube/kinds.ts'
+import { describe, isKind, keyOf, refOf, type KubeObject, type Ref } from '../../kube/objects.ts'
+import { podTrouble } from '../../kube/pods.ts'
+import { safeMessage } from '../../manifests/engine-message.ts'
+import type { ChangeLog } from '../../run/change-log.ts'
+import { INSTANCE } from './instance.ts'
+import { checkedBy, inventoryOf, type Applier, type Kustomization } from './kustomization.ts'
+import { hasHealth, healthOf, isWorkload, pauseOf } from './object-health.ts'
+import { isFluxKind, isReady } from './objects.ts'
+import type { Progress } from './progress.ts'
+import type { Snapshot } from './snapshot.ts'
+import { SHORT_GRACE_MS, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
+import { isLabelled } from './tracking.ts'
+
+const RESTORE_GRACE_MS = 60_000
+
+/** An object that a Kustomization or a HelmRelease has applied, or whose health it checks. */
+export interface Member {
+  readonly ref: Ref
+  readonly live?: KubeObject
+  /** One of Flux's own objects has none here, since it is a node of the tree in its own right. */
+  readonly verdict?: Verdict
+  readonly notice?: string
+  /** Flux's health check of the owner cannot pass while the object stays as it is. */
+  readonly holdsCheck?: boolean
+  /** It was deleted, and the owner's next reconciliation puts it back. */
+  readonly isLost?: boolean
+}
+
+/** Reads and judges what has been applied. Flux checks that only at each interval, and says little about it. */
+export class Members {
+  readonly #snapshot: Snapshot
+  readonly #progress: Progress
+  readonly #changes: ChangeLog
+
+  constructor(snapshot: Snapshot, progress: Progress, changes: ChangeLog) {
+    this.#snapshot = snapshot
+    this.#progress = progress
+    this.#changes = changes
+  }
+
+  /**
+   * Flux's objects, workloads and Subscriptions are always read. The other kinds are left to Flux's health check,
+   * unless something holds that up: it then vouches for none of them.
+   */
+  async ofKustomization(owner: Kustomization): Promise<Member[]> {
+    const listed = new Set(inventoryOf(owner).map(keyOf))
+    const checked = new Set(isReady(owner) ? [] : checkedBy(owner).map(keyOf))
+    const refs = localRefs(owner, [...inventoryOf(owner), ...checkedBy(owner)])
+    const judge = (ref: Ref): Promise<Member> =>
+      this.#read(ref, async (live) => {
+        if (listed.has(keyOf(ref)) && this.#isLost(ref, live)) return lost(ref)
+        // A finished Job may have been cleaned up.
+        if (!live && listed.has(keyOf(ref))) return { ref, verdict: ready }
+        const member = await this.#judge(ref, live, owner)
+        const isUnhealthy = !live || (!isSkipped(live) && healthOf(live).state !== 'current')
+        return { ...member, holdsCheck: checked.has(keyOf(ref)) && isUnhealthy }
+      })
+
+    // Kustomizations are read first, so that no object is older than the status which says that it was applied.
+    await Promise.all(refs.filter((ref) => isKind(ref, KINDS.kustomization)).map((ref) => this.#snapshot.get(ref)))
+    const isCustom = (ref: Ref): boolean => !isFluxKind(ref) && hasExpression(owner, ref)
+    const first = await Promise.all(refs.filter((ref) => isAlwaysRead(ref) && !isCustom(ref)).map(judge))
+    if (!first.some(({ holdsCheck }) => holdsCheck) && !this.#progress.isHeldUp(owner)) return first
+
+    const checkedRefs = refs.filter((ref) => checked.has(keyOf(ref)))
+    const others = checkedRefs.filter((ref) => !isAlwaysRead(ref) && !isCustom(ref) && hasHealth(ref))
+    const members = [...first, ...(await Promise.all(others.map(judge)))]
+    if (!members.some(({ holdsCheck }) => holdsCheck)) return members
+    return [...members, ...checkedRefs.filter(isCustom).map((ref) => this.#judgeByFlux(ref, owner))]
+  }
+
+  /** Helm does not put back what was deleted, so only what exists is judged. */
+  ofRelease(owner: Applier): Promise<Member[]> {
+    return this.#existing(owner, isAlwaysRead)
+  }
+
+  /** Under an owner that does not reconcile, only what has a controller of its own is expected to work. */
+  ofStopped(owner: Applier): Promise<Member[]> {
+    return this.#existing(owner, (ref) => isFluxKind(ref) || isKind(ref, KINDS.subscription))
+  }
+
+  #existing(owner: Applier, isWanted: (ref: Ref) => boolean): Promise<Member[]> {
+    const judge = (ref: Ref): Promise<Member> =>
+      this.#read(ref, async (live) => (live ? this.#judge(ref, live) : { ref, verdict: ready }))
+    return Promise.all(localRefs(owner, inventoryOf(owner)).filter(isWanted).map(judge))
+  }
+
+  /** No credential but an admin's can be expected to read every kind that a repository holds. */
+  #read(ref: Ref, judge: (live: KubeObject | undefined) => Promise<Member>): Promise<Member> {
+    return this.#snapshot.get(ref).then(judge, (error: unknown) => {
+      if (isFluxKind(ref) || !hasStatus(error, 403)) throw error
+      return { ref, verdict: ready, notice: 'the credential may not read it, so its health was not checked' }
+    })
+  }
+
+  #isLost(ref: Ref, live: KubeObject | undefined): boolean {
+    if (!live) return !isKind(ref, KINDS.job)
+    // A Subscription that this run has put back is not git's until Flux applies it again.
+    return isKind(ref, KINDS.subscription) && this.#changes.hasCreated(describe(ref)) && !isLabelled(live)
+  }
+
+  async #judge(ref: Ref, live: KubeObject | undefined, owner?: Kustomization): Promise<Member> {
+    if (isFluxKind(ref)) return { ref, live }
+    const notice = live && pauseOf(live)
+    if (live && (notice !== undefined || isSkipped(live))) return { ref, live, verdict: ready, notice }
+    const { state, reason = '' } = live ? healthOf(live) : { state: 'progressing', reason: 'it does not exist' }
+    if (state === 'current') return { ref, live, verdict: ready }
+
+    const cause = safeMessage(reason)
+    if (state === 'failed') return { ref, live, verdict: unhealthy(ref, cause, SHORT_GRACE_MS) }
+    // A Job's failed pods are replaced, so they say nothing about the Job.
+    const pods = live && isWorkload(ref) && !isKind(ref, KINDS.job) ? await this.#snapshot.podsOf(live) : []
+    const isOverdue = owner && names(this.#progress.lastHealthFailure(owner), ref)
+    return {
+      ref,
+      live,
+      verdict: podTrouble(pods) ?? (isOverdue ? unhealthy(ref, cause, UNHEALTHY_GRACE_MS) : waiting(cause)),
+    }
+  }
+
+  /** Only Flux evaluates `healthCheckExprs`. A check that it holds up tells the outcome when it times out. */
+  #judgeByFlux(ref: Ref, owner: Kustomization): Member {
+    const message = this.#progress.lastHealthFailure(owner)
+    const cause = `the healthCheckExprs of ${describe(owner)}`
+    if (names(message, ref)) return { ref, verdict: unhealthy(ref, `it does not meet ${cause}`, UNHEALTHY_GRACE_MS) }
+    const hasPassed = message?.includes('timeout waiting for')
+    return { ref, verdict: hasPassed ? ready : waiting(`Flux has yet to report on ${cause}`) }
+  }
+}
+
+/** The objects of an owner for another cluster cannot be read here. The instance has a verdict of its own. */
+function localRefs(owner: Applier, refs: readonly Ref[]): Ref[] {
+  const unique = new Map((owner.spec?.kubeConfig ? [] : refs).map((ref) => [keyOf(ref), ref]))
+  for (const ref of [refOf(owner), INSTANCE]) unique.delete(keyOf(ref))
+  return [...unique.values()]
+}
+
+function isAlwaysRead(ref: Ref): boolean {
+  return isFluxKind(ref) || isWorkload(ref) || isKind(ref, KINDS.subscription)
+}
+
+function hasExpression({ spec }: Kustomization, ref: Ref): boolean {
+  return spec?.healthCheckExprs?.some((kind) => isKind(ref, kind)) ?? false
+}
+
+/** Flux neither applies nor checks an object that is marked like this. */
+function isSkipped({ metadata: { labels, annotations } }: KubeObject): boolean {
+  const valueOf = (key: string): string | undefined =>
+    ({ ...labels, ...annotations })[`kustomize.toolkit.fluxcd.io/${key}`]?.toLowerCase()
+  return valueOf('reconcile') === 'disabled' || valueOf('ssa') === 'ignore'
+}
+
+function names(healthFailure: string | undefined, { kind, namespace, name }: Ref): boolean {
+  const id = [kind, namespace, name].filter(Boolean).join('/')
+  return healthFailure?.split(/[\s[]/).includes(id) ?? false
+}
+
+function unhealthy(ref: Ref, cause: string, graceMs: number): Verdict {
+  const fix = `Look into it: oc describe ${ref.kind.toLowerCase()} ${ref.namespace ? `-n ${ref.namespace} ` : ''}${ref.name}`
+  return suspect({ code: 'SYNC_UNHEALTHY', object: describe(ref), cause, fix }, graceMs)
+}
+
+/** Flux notices a deletion only at its next interval, and stays Ready until then. */
+function lost(ref: Ref): Member {
+  const cause = 'git lists it, but it was deleted, and Flux has not put it back yet'
+  const fix = 'Run in mode apply, which asks Flux to. If it goes again, find out what deletes it.'
+  const verdict = suspect({ code: 'SYNC_UNHEALTHY', object: describe(ref), cause, fix }, RESTORE_GRACE_MS)
+  return { ref, verdict, isLost: true }
+}

@@ -1,0 +1,50 @@
+import { hasStatus } from '../../kube/api-error.ts'
+import { KINDS, type Deployment, type Pod } from '../../kube/kinds.ts'
+import { keyOf, refOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
+
+type ByKey = ReadonlyMap<string, KubeObject>
+
+/** What one look at the tree reads. A kind costs one list, however many of its objects are asked for. */
+export class Snapshot {
+  readonly #read: Reader
+  readonly #known: ByKey
+  readonly #lists = new Map<string, Promise<ByKey | undefined>>()
+
+  constructor(read: Reader, known: readonly KubeObject[]) {
+    this.#read = read
+    this.#known = byKey(known)
+  }
+
+  async get<T extends KubeObject>(ref: Ref): Promise<T | undefined> {
+    const known = this.#known.get(keyOf(ref))
+    if (known) return known as T
+    const all = await this.#list({ apiVersion: ref.apiVersion, kind: ref.kind })
+    // A credential that may not list a kind in all namespaces may still read the objects of the tree.
+    return all ? (all.get(keyOf(ref)) as T | undefined) : this.#read.get<T>(ref)
+  }
+
+  /** The pods of a workload. They only explain its state, so a credential that may not list them gets none. */
+  async podsOf({ metadata, spec }: Deployment): Promise<Pod[]> {
+    const labels = Object.entries(spec?.selector?.matchLabels ?? {})
+    const pods = labels.length > 0 ? await this.#list({ ...KINDS.pod, namespace: metadata.namespace }) : undefined
+    return [...(pods?.values() ?? [])].filter((pod) =>
+      labels.every(([key, value]) => pod.metadata.labels?.[key] === value),
+    )
+  }
+
+  #list(query: Query): Promise<ByKey | undefined> {
+    const key = [query.apiVersion, query.kind, query.namespace].join()
+    const list =
+      this.#lists.get(key) ??
+      this.#read.list(query).then(byKey, (error: unknown) => {
+        if (!hasStatus(error, 403)) throw error
+        return undefined
+      })
+    this.#lists.set(key, list)
+    return list
+  }
+}
+
+function byKey(objects: readonly KubeObject[]): ByKey {
+  return new Map(objects.map((object) => [keyOf(refOf(object)), object]))
+}
