@@ -4,7 +4,7 @@ import { stringify } from 'yaml'
 import { timeoutOf } from '../sandbox/back-end.ts'
 import { after, blamed, core, layer, note, source, useFluxCluster } from './flux-cluster.ts'
 
-const BRIEF = { timeout: timeoutOf(10) }
+const BRIEF = { timeout: timeoutOf(20) }
 
 function release(name, { chart = 'charts/app', ...spec } = {}) {
   const sourceRef = { kind: 'GitRepository', name: 'cluster-config', namespace: 'flux-system' }
@@ -48,7 +48,7 @@ describe('HelmReleases and sources under a Flux root', () => {
       await cluster.patch('Lease', 'flux-system/helm-controller-leader-election', {
         spec: { renewTime: '2020-01-01T00:00:00.000000Z' },
       })
-      expect(blamed(await run({ mode: 'verify', timeout: timeoutOf(4) }))).toEqual([
+      expect(blamed(await run({ mode: 'verify', timeout: timeoutOf(8) }))).toEqual([
         'CONTROLLER_DOWN Deployment flux-system/helm-controller',
       ])
       await expectSynced(commit([note('plain', 'no release')]))

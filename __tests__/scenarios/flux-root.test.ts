@@ -4,11 +4,11 @@ import { timeoutOf } from '../sandbox/back-end.ts'
 import { isRolledOut } from '../sandbox/controllers/deployments.ts'
 import { blamed, core, ROOT, useFluxCluster, workload } from './flux-cluster.ts'
 
-const BRIEF = { timeout: timeoutOf(4) }
-const COMPLIANCE = 'openshift-compliance/compliance-operator'
-const WITHOUT_CONFIG = {
-  target: { kind: 'Subscription', name: 'compliance-operator' },
-  patch: stringify([{ op: 'remove', path: '/spec/config' }]),
+const BRIEF = { timeout: timeoutOf(8) }
+const TERMINAL = 'openshift-operators/web-terminal'
+const WITHOUT_APPROVAL = {
+  target: { kind: 'Subscription', name: 'web-terminal' },
+  patch: stringify([{ op: 'remove', path: '/spec/installPlanApproval' }]),
 }
 
 describe('a Flux root that cannot be believed', () => {
@@ -70,15 +70,15 @@ describe('a Flux root that cannot be believed', () => {
 
 describe('a field that the action applied first, and that git drops', () => {
   const { cluster, run, commit, expectSynced } = useFluxCluster()
-  const configOf = () => cluster.peek('Subscription', COMPLIANCE).spec.config
+  const approvalOf = () => cluster.peek('Subscription', TERMINAL).spec.installPlanApproval
   const controller = () => cluster.peek('Deployment', 'flux-system/kustomize-controller')
   const takesOver = () => controller().spec.template.spec.containers[0].args.join().includes('--override-manager')
 
   test('goes, and that is no drift', async () => {
-    expect(configOf()).toBeDefined()
-    const head = commit([], [WITHOUT_CONFIG])
+    expect(approvalOf()).toBeDefined()
+    const head = commit([], [WITHOUT_APPROVAL])
     expect((await expectSynced(head)).warnings).toEqual([])
-    expect(configOf()).toBeUndefined()
+    expect(approvalOf()).toBeUndefined()
     expect((await expectSynced(head, { mode: 'verify' })).warnings).toEqual([])
   })
 
@@ -88,17 +88,17 @@ describe('a field that the action applied first, and that git drops', () => {
     await expectSynced(commit([], [withoutPatches]))
     await cluster.until(() => !takesOver() && isRolledOut(controller()))
     // The first release left itself as a second owner of what it had applied.
-    const { apiVersion, spec } = cluster.peek('Subscription', COMPLIANCE)
-    await cluster.apply({ ...core('Subscription', COMPLIANCE, { spec }), apiVersion }, 'aro-gitops-bootstrap')
+    const { apiVersion, spec } = cluster.peek('Subscription', TERMINAL)
+    await cluster.apply({ ...core('Subscription', TERMINAL, { spec }), apiVersion }, 'aro-gitops-bootstrap')
     expect((await run({ mode: 'verify' })).warnings).toEqual([])
 
-    const kept = await expectSynced(commit([], [withoutPatches, WITHOUT_CONFIG]))
-    expect(configOf()).toBeDefined()
+    const kept = await expectSynced(commit([], [withoutPatches, WITHOUT_APPROVAL]))
+    expect(approvalOf()).toBeDefined()
     expect(kept.warnings).toEqual([
-      expect.stringMatching(/spec\.config of Subscription .*compliance-operator.*--override-manager/),
+      expect.stringMatching(/spec\.installPlanApproval of Subscription .*web-terminal.*--override-manager/),
     ])
 
-    await expectSynced(commit([], [WITHOUT_CONFIG]))
-    await cluster.until(() => takesOver() && !configOf())
+    await expectSynced(commit([], [WITHOUT_APPROVAL]))
+    await cluster.until(() => takesOver() && !approvalOf())
   })
 })

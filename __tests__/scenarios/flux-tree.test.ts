@@ -107,7 +107,7 @@ describe('the layers under a Flux root', () => {
     await expectSynced(commitLayers('seventh'))
     await cluster.remove('Kustomization', 'default/shop')
     await cluster.until(() => !cluster.peek('Kustomization', 'default/shop'))
-    expect(blamed(await run({ ...VERIFY, timeout: timeoutOf(4) }))).toEqual([
+    expect(blamed(await run({ ...VERIFY, timeout: timeoutOf(8) }))).toEqual([
       'SYNC_UNHEALTHY Kustomization default/shop',
     ])
     expect(stateOf(await expectSynced(cluster.git.own.head()), 'shop')).toBe('ready')

@@ -53,7 +53,7 @@ export class Members {
       this.#read(ref, async (live) => {
         if (listed.has(keyOf(ref)) && this.#isLost(ref, live)) return lost(ref)
         // A finished Job may have been cleaned up.
-        if (!live && listed.has(keyOf(ref))) return { ref, verdict: ready }
+        if (!live && (listed.has(keyOf(ref)) || isReady(owner))) return { ref, verdict: ready }
         const member = await this.#judge(ref, live, owner)
         const isUnhealthy = !live || (!isSkipped(live) && healthOf(live).state !== 'current')
         return { ...member, holdsCheck: checked.has(keyOf(ref)) && isUnhealthy }

@@ -1,13 +1,11 @@
 import { failOn } from '../../core/problem.ts'
-import type { GitSource } from '../../core/result.ts'
 import { failed, ready, waiting, type Verdict } from '../../core/verdict.ts'
 import { sameSource } from '../../features/source/choice.ts'
 import { KINDS, type Deployment, type Lease } from '../../kube/kinds.ts'
 import { describe, isKind, type Reader, type Ref } from '../../kube/objects.ts'
-import { withoutUrlCredentials } from '../../manifests/flux-message.ts'
 import { isInstalling, type Run } from '../../run/run.ts'
 import type { HandOver, SyncListener } from '../hand-over.ts'
-import { SyncGoal } from '../sync-goal.ts'
+import { sourceChanged, SyncGoal } from '../sync-goal.ts'
 import { Attempts } from './attempts.ts'
 import {
   CONTROLLERS,
@@ -84,7 +82,7 @@ class TreeSync {
     )
     const barred = barrier(repository, root)
     if (barred) return [barred]
-    if (!sameSource(found.source, goal.source)) return [changed(run, found.source)]
+    if (!sameSource(found.source, goal.source)) return [sourceChanged(run, found.source)]
     const controllers = await judgeControllers(SYNC_CONTROLLERS)
     if (!areReady(controllers)) return controllers
 
@@ -137,17 +135,5 @@ function gone({ policy }: Run, ref: Ref): Verdict {
     object: describe(ref),
     cause,
     fix: 'Find out what deleted it, then run again.',
-  })
-}
-
-function changed({ policy }: Run, source: GitSource | undefined): Verdict {
-  if (!policy.writes) return waiting('it syncs another source')
-  return failed({
-    code: 'SOURCE_CHANGED',
-    object: describe(ROOT_KUSTOMIZATION),
-    cause: withoutUrlCredentials(
-      `it was pointed at ${source?.path} of ${source?.repo} at ${source?.revision} while the run waited`,
-    ),
-    fix: 'Find the other run, or the commit, that did so. Give the runs for one cluster one concurrency group, then run again.',
   })
 }

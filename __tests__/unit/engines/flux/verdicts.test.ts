@@ -2,10 +2,12 @@ import { describe, expect, test } from '@jest/globals'
 import { foreignFlux, foreignInstance, instanceVerdict } from '../../../../src/engines/flux/instance.ts'
 import {
   acrossRetries,
+  barrier,
   kustomizationVerdict,
   sourceVerdict,
   syncState,
 } from '../../../../src/engines/flux/sync-verdict.ts'
+import { KINDS } from '../../../../src/kube/kinds.ts'
 
 const [COMMIT, OLD] = ['a', 'b'].map((digit) => digit.repeat(40))
 const REVISION = `main@sha1:${COMMIT}`
@@ -23,8 +25,9 @@ const notReady = (reason, message) => ({ type: 'Ready', status: 'False', reason,
 
 function object(conditions, { metadata = {}, spec = {}, ...status } = {}) {
   return {
-    kind: 'Kind',
-    metadata: { name: 'cluster-config', generation: 2, ...metadata },
+    apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+    kind: 'Kustomization',
+    metadata: { name: 'cluster-config', namespace: 'flux-system', generation: 2, ...metadata },
     spec,
     status: {
       artifact: { revision: REVISION },
@@ -55,7 +58,6 @@ describe.each([
       object([READY], { artifact: { revision: oldRevision }, lastAppliedRevision: oldRevision }),
     ],
     ['without a status', 'waiting', { metadata: { generation: 1 } }],
-    ['suspended', 'failed', object([READY], { spec: { suspend: true } })],
   ])('%s is %s', (_, state, one) => {
     expect(judge(one).state).toBe(state)
   })
@@ -68,11 +70,33 @@ test.each([
   [`couldn't find remote ref "refs/heads/stable"`, 'refs/tags/<name>', 15],
   ['dial tcp: i/o timeout', 'reach the git host', 180],
 ])('a clone that fails with %s is named, even during its retry', (message, hint, seconds) => {
-  const repository = object([RETRYING, { type: 'FetchFailed', status: 'True', reason: 'GitOperationFailed', message }])
+  const failure = { type: 'FetchFailed', status: 'True', reason: 'GitOperationFailed', message }
+  const repository = { ...object([RETRYING, failure]), ...KINDS.gitRepository }
   expect(sourceVerdict(repository, COMMIT)).toMatchObject({
     graceMs: seconds * 1000,
     problem: { code: 'SYNC_CLONE_FAILED', cause: expect.stringContaining(message), fix: expect.stringContaining(hint) },
   })
+})
+
+test('a root or a source that is suspended or being deleted ends the wait', () => {
+  const [fine, suspended] = [object([READY]), object([READY], { spec: { suspend: true } })]
+  const deleted = object([READY], { metadata: { deletionTimestamp: 'now', finalizers: ['flux'] } })
+  expect(barrier(fine, fine)).toBeUndefined()
+  expect(barrier(suspended, fine).problem.fix).toContain('flux resume source git cluster-config')
+  expect(barrier(fine, suspended).problem.fix).toContain('flux resume kustomization cluster-config')
+  expect(barrier(deleted, suspended)).toMatchObject({ state: 'failed', problem: { code: 'SYNC_DISABLED' } })
+})
+
+test.each([
+  ['GitOperationFailed', "unable to clone 'https://bot:hunter2@host/x': authentication required", 'Secret', 15],
+  ['OCIArtifactPullFailed', 'failed to determine artifact digest: MANIFEST_UNKNOWN', 'in git', 15],
+  ['InvalidChartReference', "no 'app' chart with version matching '9.x' found", 'in git', 15],
+  ['Failed', 'failed to fetch Helm repository index: i/o timeout', 'reach that host', 180],
+])("a child's source that fails with %s gets advice of its own", (reason, message, hint, seconds) => {
+  const { graceMs, problem } = sourceVerdict(object([notReady(reason, message)], { metadata: { name: 'child' } }))
+  expect(graceMs).toBe(seconds * 1000)
+  expect(problem.fix).toContain(hint)
+  expect(JSON.stringify(problem)).not.toMatch(/hunter2|gitops-repo/)
 })
 
 describe('a failed Kustomization', () => {
