@@ -174,7 +174,7 @@ describe('what the user chose for a child', () => {
 
   beforeAll(async () => expect(await run()).toSucceed())
 
-  test('is a notice: no automated sync, and a suspended Job or rollout', async () => {
+  test('is a notice: no automated sync, and a suspended Job, CronJob or rollout', async () => {
     const template = podTemplate('work', 'quay.io/team/work:1', { labels: { app: 'later' }, restartPolicy: 'Never' })
     commitFolders({
       'apps/by-hand': [note('by-hand'), application('unborn')],
@@ -191,9 +191,12 @@ describe('what the user chose for a child', () => {
     expect(done).toSucceed()
     expect(textOf('by-hand')).toBeUndefined()
     expect(done.notices).toContainEqual(expect.stringMatching(/by-hand: automated sync is off/))
-    expect(done.notices).toContainEqual(
-      expect.stringMatching(/batch: suspended.*(Deployment \S+web, Job \S+later|Job \S+later, Deployment \S+web)/),
-    )
+    const suspended = done.notices.find((notice) => notice.includes('batch: suspended'))
+    expect(suspended.match(/\w+ openshift-gitops\/(later|nightly|web)/g).sort()).toEqual([
+      `CronJob ${NAMESPACE}/nightly`,
+      `Deployment ${NAMESPACE}/web`,
+      `Job ${NAMESPACE}/later`,
+    ])
   })
 
   test('is safe where it makes a cycle', async () => {

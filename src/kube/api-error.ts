@@ -49,3 +49,9 @@ function advice(status: number, isTransient: boolean): Pick<Problem, 'code' | 'f
   }
   return { code: 'API_REJECTED', fix: 'Correct the manifest or the live object as the message says.' }
 }
+
+/** For `catch`, on a read that the run can do without: `verify` may run as an identity that cannot read every kind. */
+export function unlessForbidden(error: unknown): undefined {
+  if (!hasStatus(error, 403)) throw error
+  return undefined
+}

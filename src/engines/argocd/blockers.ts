@@ -2,7 +2,7 @@ import type { Settings } from '../../core/settings.ts'
 import { suspect, type Verdict } from '../../core/verdict.ts'
 import { isWiringHook } from '../../features/external-secrets/hook.ts'
 import { awaitsApproval, type Subscription } from '../../features/operators/olm/subscription.ts'
-import { hasStatus } from '../../kube/api-error.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type Deployment, type Job } from '../../kube/kinds.ts'
 import { conditionOf, describe, groupOf, isKind, keyOf, type KubeObject, type Reader } from '../../kube/objects.ts'
 import { podsOfJob, podsOfWorkload, podTrouble } from '../../kube/pods.ts'
@@ -98,10 +98,4 @@ function isRunning(hook: KubeObject): boolean {
 
 function phaseOf(object: KubeObject & { status?: { phase?: string } }): string | undefined {
   return object.status?.phase
-}
-
-/** `verify` may run as an identity that cannot read every kind in git. */
-function unlessForbidden(error: unknown): undefined {
-  if (!hasStatus(error, 403)) throw error
-  return undefined
 }

@@ -7,14 +7,14 @@ import type { Run } from '../../run/run.ts'
 import type { Goal } from '../sync-goal.ts'
 import type { Position, TreeNode } from '../tree.ts'
 import { applicationSetVerdict, type ApplicationSet } from './application-set.ts'
-import { ARGOCD_NAMESPACE, resourceRef, type Application } from './application.ts'
+import { ARGOCD_NAMESPACE, type Application } from './application.ts'
 import { deletionProblem, isSkipped } from './barriers.ts'
 import { findBlocker } from './blockers.ts'
 import { findInstall } from './installs.ts'
 import { Listing } from './listing.ts'
 import { isFailing, mayNeedInstall } from './operation.ts'
 import { ASK_AGAIN_MS, type Refreshes } from './refreshes.ts'
-import { branchesOf } from './resources.ts'
+import { branchesOf } from './branches.ts'
 import { MOMENTS_MS, stalenessOf } from './staleness.ts'
 import { awaitsSync, hasFailed, isAutomated, isBehind, isSuperseded, isUpToDate, revisionsOf } from './status.ts'
 import { operationProblem, SYNC_GRACE_MS } from './sync-problems.ts'
@@ -75,7 +75,7 @@ export class Inspector {
 
   async application(application: Application, mayAsk: boolean, judgeOperation: OperationJudge): Promise<TreeNode> {
     const { goal, longestAgeMs } = this.#look
-    const { isExcused, ...branches } = await branchesOf(application, this.#listing, this.#run.settings)
+    const { isExcused, suspended, ...branches } = await branchesOf(application, this.#listing, this.#run.settings)
     const staleness = stalenessOf(application, this.#run.kube, longestAgeMs)
     const hasAsked = mayAsk && (await this.#askToCatchUp(application, staleness))
     const isSettled = !hasAsked && !staleness && isUpToDate(application, goal) && refusalOf(application) === undefined
@@ -105,7 +105,7 @@ export class Inspector {
         health: health?.status ?? 'Unknown',
         revision: revisionsOf(sync).join(', ') || undefined,
       },
-      notice: noticeOf(application),
+      notice: noticeOf(application, suspended),
     }
   }
 
@@ -168,11 +168,10 @@ export class Inspector {
   }
 }
 
-function noticeOf(application: Application): string | undefined {
-  const suspended = application.status?.resources?.filter(({ health }) => health?.status === 'Suspended') ?? []
+function noticeOf(application: Application, suspended: readonly Ref[]): string | undefined {
   const notices = [
     !isAutomated(application) && 'automated sync is off, so changes in git wait for a sync by hand',
-    suspended.length > 0 && `suspended, and so not waited for: ${listOf(suspended.map(resourceRef).map(describe))}`,
+    suspended.length > 0 && `suspended, and so not waited for: ${listOf(suspended.map(describe))}`,
   ]
   return notices.filter(Boolean).join('; ') || undefined
 }

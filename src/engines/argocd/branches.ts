@@ -1,8 +1,10 @@
-// What an Application brings to this cluster that the run judges by itself: children and Subscriptions.
+// The resources of an Application that the run looks at by itself: children, Subscriptions, and what is suspended.
+import type { V1CronJob } from '@kubernetes/client-node'
 import type { Settings } from '../../core/settings.ts'
 import { awaitsApproval, type Subscription } from '../../features/operators/olm/subscription.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { isKind, keyOf, type Kind, type Ref } from '../../kube/objects.ts'
+import { isKind, keyOf, type BuiltIn, type Kind, type Ref } from '../../kube/objects.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
 import { resourceRef, trackerOf, type Application, type ManagedResource } from './application.ts'
 import type { Listing } from './listing.ts'
@@ -15,13 +17,15 @@ export interface Branches {
   readonly children: readonly Ref[]
   readonly pendingChildren: readonly Ref[]
   readonly subscriptions: readonly Ref[]
+  readonly suspended: readonly Ref[]
   readonly isExcused: Excuse
 }
 
 export async function branchesOf(application: Application, listing: Listing, settings: Settings): Promise<Branches> {
-  const [listed, subscriptions] = await Promise.all([
+  const [listed, subscriptions, suspended] = await Promise.all([
     localResources(application, listing, [KINDS.application, KINDS.applicationSet]),
     localResources(application, listing, [KINDS.subscription]),
+    suspendedResources(application, listing),
   ])
   const isPending = ({ status }: ManagedResource): boolean => status !== 'Synced' && isAutomated(application)
   // A child that a sync has yet to create is its parent's concern.
@@ -44,8 +48,23 @@ export async function branchesOf(application: Application, listing: Listing, set
     children: children.map(resourceRef),
     pendingChildren: children.filter(isPending).map(resourceRef),
     subscriptions: subscriptions.filter((resource) => !isPending(resource)).map(resourceRef),
+    suspended: suspended.map(resourceRef),
     isExcused: (resource) => excused.has(keyOf(resourceRef(resource))),
   }
+}
+
+/** Argo CD calls a suspended CronJob Healthy, or gives it no health, so only the object itself shows that. */
+function suspendedResources(application: Application, listing: Listing): Promise<ManagedResource[]> {
+  return filter(resourcesInGit(application), async (resource) => {
+    if (resource.health?.status === 'Suspended') return true
+    if (resource.kind !== KINDS.cronJob.kind || !isForThisCluster(application)) return false
+    const live = await listing.get<BuiltIn<V1CronJob>>(resourceRef(resource)).catch(unlessForbidden)
+    return live?.spec?.suspend === true
+  })
+}
+
+function isForThisCluster({ spec }: Application): boolean {
+  return THIS_CLUSTER.test(spec?.destination?.server ?? '') || spec?.destination?.name === 'in-cluster'
 }
 
 /** Only a Secret says which cluster a destination's name means, so there the objects on this cluster have to show it. */
@@ -55,11 +74,10 @@ async function localResources(
   kinds: readonly Kind[],
 ): Promise<ManagedResource[]> {
   const { name, namespace } = application.metadata
-  const destination = application.spec?.destination ?? {}
   const resources = resourcesInGit(application).filter((resource) =>
     kinds.some((kind) => isKind(resourceRef(resource), kind)),
   )
-  if (THIS_CLUSTER.test(destination.server ?? '') || destination.name === 'in-cluster') return resources
+  if (isForThisCluster(application)) return resources
   return filter(resources, async (resource) => {
     const live = await listing.get(resourceRef(resource))
     return live !== undefined && [name, `${namespace}_${name}`].includes(trackerOf(live) ?? '')
