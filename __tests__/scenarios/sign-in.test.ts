@@ -199,8 +199,8 @@ describe('a sign-in that worked', () => {
   let oidcConfig
 
   /** The run succeeds without saying `configured`, and under `sso: required` it fails before any write. */
-  async function expectSkipped(cause) {
-    const skipped = await run({ timeout: `${20 * TIME_SCALE}s` })
+  async function expectSkipped(cause, inputs = {}) {
+    const skipped = await run({ ...inputs, timeout: `${20 * TIME_SCALE}s` })
     expect(skipped).toSucceed()
     expect(skipped.outputs['sso-status']).toBe('skipped')
     expect(skipped.log).toContain(cause)
@@ -298,12 +298,17 @@ describe('a sign-in that worked', () => {
   test.each([
     ['spec.server.enabled', { enabled: false }],
     ['spec.server.replicas', { replicas: 0 }],
-  ])('is skipped at once when %s switches the server off', async (field, server) => {
-    await edit({ server })
-    await cluster.until(() => serverPods().length === 0)
-    await expectAccess(ADA, REFUSED)
-    expect((await expectSkipped(field)).warnings).toEqual([])
-  })
+  ])(
+    'is skipped at once when %s switches the server off, which fails the run unless it is ignored',
+    async (field, server) => {
+      await edit({ server })
+      await cluster.until(() => serverPods().length === 0)
+      await expectAccess(ADA, REFUSED)
+      expect(await run()).toFailWith('CONTROLLER_DOWN')
+      const skipped = await expectSkipped(field, { 'ignore-health': 'openshift-gitops-server' })
+      expect(skipped.warnings).toEqual([expect.stringContaining("Argo CD's server does not run")])
+    },
+  )
 })
 
 describe('a server that started with Dex', () => {
