@@ -112,7 +112,8 @@ describe('a new cluster, with its pull secret in Key Vault', () => {
     expect(spec).toMatchObject({
       source: { repoURL: cluster.git.own.url, targetRevision: cluster.git.own.head(), path: 'gitops/overlays/public' },
       ignoreDifferences: [
-        { kind: 'ServiceAccount', jsonPointers: ['/imagePullSecrets', '/secrets', '/metadata/annotations'] },
+        { kind: 'ServiceAccount', jsonPointers: ['/imagePullSecrets', '/secrets'] },
+        { kind: 'ServiceAccount', name: 'external-secrets-sa', jsonPointers: ['/metadata/annotations'] },
       ],
       syncPolicy: {
         automated: { selfHeal: true },

@@ -62,6 +62,14 @@ describe('Waits', () => {
     expect(wait.log.lines).toContain('Waiting for returns: it: it is broken (a failure if it lasts 4 s)')
   })
 
+  test('gives a problem the longer grace period that it turns out to need', async () => {
+    const verdicts = { first: suspect(problemOf('it'), 3000), slower: suspect(problemOf('it'), 5000) }
+    const wait = await waitOn('grows', verdicts)
+    await wait.set('slower')
+    expect(await codesOf(wait.done)).toEqual(['OPERATOR_FAILED'])
+    expect(wait.log.lines.join()).toContain('a failure if it lasts 5 s')
+  })
+
   test('names the reason in a timeout, and in a cancellation', async () => {
     const late = await waitOn('late', { first: waiting('it is slow') }, { timeoutMs: 3000 })
     await expect(late.done).rejects.toThrow('late: not finished after 3 s: it is slow')

@@ -166,6 +166,15 @@ describe('a root with children, grandchildren and generated Applications', () =>
       }),
     ])
   })
+
+  test('passes the commit that mends both, and a child whose project another child brings', async () => {
+    const anywhere = { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }] }
+    const project = object('argoproj.io/v1alpha1', 'AppProject', `${NAMESPACE}/shop`, { spec: anywhere })
+    commitFolders({ 'teams/red': [note('red')], 'apps/projects': [project], 'apps/shop': [note('shop')] })
+    commitRoot([...ROOT_OBJECTS, application('projects'), application('shop', { project: 'shop' })])
+    expect(await run()).toSucceed()
+    expect(['red', 'shop'].map(textOf)).toEqual(['one', 'one'])
+  })
 })
 
 describe('what the user chose for a child', () => {

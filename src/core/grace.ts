@@ -4,7 +4,7 @@ import { Failure, type Problem } from './problem.ts'
 /** Times the problems that may still heal. Each becomes a failure once it has outlasted its grace period. */
 export class GracePeriods {
   readonly #deadline: Deadline
-  readonly #periods = new Map<string, { endsAt: number; lengthMs: number }>()
+  readonly #periods = new Map<string, { startedAt: number; lengthMs: number }>()
   #latest: Problem | undefined
 
   constructor(deadline: Deadline) {
@@ -17,19 +17,25 @@ export class GracePeriods {
     this.#latest = undefined
   }
 
-  isOver(key: string): boolean {
-    return performance.now() >= (this.#periods.get(key)?.endsAt ?? Infinity)
-  }
-
-  /** Starts the period named `key` unless it is running, and throws `problem` if it is over. */
+  /**
+   * Starts the period named `key` unless it is running, and throws `problem` if it is over. A problem may turn out to
+   * need longer than it first seemed to, so the longest `graceMs` counts.
+   */
   note(key: string, problem: Problem, graceMs: number): { leftMs: number; lengthMs: number } {
     const now = performance.now()
-    const lengthMs = this.#deadline.patience(graceMs)
-    const period = this.#periods.get(key) ?? { endsAt: now + lengthMs, lengthMs }
-    this.#periods.set(key, period)
-    if (now >= period.endsAt) throw new Failure(problem)
+    const { startedAt = now, lengthMs: earlierMs = 0 } = this.#periods.get(key) ?? {}
+    const lengthMs = Math.max(earlierMs, this.#deadline.patience(graceMs))
+    this.#periods.set(key, { startedAt, lengthMs })
+    if (now >= startedAt + lengthMs) throw new Failure(problem)
     this.#latest = problem
-    return { leftMs: Math.ceil(period.endsAt - now), lengthMs: period.lengthMs }
+    return { leftMs: Math.ceil(startedAt + lengthMs - now), lengthMs }
+  }
+
+  /** Whether `note` would throw. */
+  isOver(key: string, graceMs: number): boolean {
+    const period = this.#periods.get(key)
+    if (!period) return false
+    return performance.now() >= period.startedAt + Math.max(period.lengthMs, this.#deadline.patience(graceMs))
   }
 
   clear(): void {

@@ -54,6 +54,10 @@ export class SyncGoal implements Goal {
     if (!seen || !this.commit || seen.startsWith(this.commit) || this.#checked.has(seen)) return
     this.#checked.add(seen)
     this.commit = (await this.#target.latestCommit()) ?? this.commit
+    // `HEAD` may have been at the goal's commit by chance, and have moved on since.
+    for (const alias of this.aliases) {
+      if ((await this.#target.latestCommit(alias)) !== this.commit) this.aliases.delete(alias)
+    }
   }
 
   /** Asks git, once, whether a source means the goal's branch although one of the two calls it `HEAD`. */

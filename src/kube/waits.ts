@@ -142,7 +142,8 @@ class Progress {
   note(pending: readonly Pending[]): number {
     const suspects = pending.filter((verdict) => verdict.state === 'suspect')
     this.#periods.keepOnly(new Set(suspects.map(({ problem }) => graceKey(problem))))
-    failOn(suspects.map(({ problem }) => problem).filter((problem) => this.#periods.isOver(graceKey(problem))))
+    const overdue = suspects.filter(({ problem, graceMs }) => this.#periods.isOver(graceKey(problem), graceMs))
+    failOn(overdue.map(({ problem }) => problem))
 
     const timed = suspects.map(({ problem, graceMs }) => {
       const problemKey = graceKey(problem)

@@ -28,7 +28,7 @@ export function exceptionsOf({ operators, sync, tree = [], changes }: Result): E
     sync: [
       ...(rootStatuses.length > 0 ? [`the root, which is ${[...new Set(rootStatuses)].join(' and ')}`] : []),
       ...clause(ignored, 'object', 'of the tree whose failure is ignored'),
-      ...clause(chosen, 'object', 'of the tree suspended, held or synced by hand'),
+      ...clause(chosen, 'object', 'of the tree with a notice'),
     ],
     others: [
       ...clause(held, 'upgrade', 'waiting for approval'),

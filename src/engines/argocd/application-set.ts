@@ -6,6 +6,7 @@ import { SYNC_GRACE_MS } from './sync-problems.ts'
 export const SET_REFRESH_ANNOTATION = 'argocd.argoproj.io/application-set-refresh'
 
 export interface ApplicationSet extends KubeObject {
+  spec?: { strategy?: { type?: string } }
   status?: { conditions?: Condition[] }
 }
 
@@ -30,6 +31,15 @@ export function applicationSetVerdict(set: ApplicationSet): Verdict {
   }
   const rollout = conditionOf(conditions, 'RolloutProgressing')
   return rollout?.status === 'True' ? waiting('its progressive sync is under way') : ready
+}
+
+export function hasSetError(set: ApplicationSet): boolean {
+  return conditionOf(set.status?.conditions, 'ErrorOccurred')?.status === 'True'
+}
+
+/** Such a set switches off the automated sync of its Applications, and starts their syncs itself, step by step. */
+export function isRollingSync({ spec }: ApplicationSet): boolean {
+  return spec?.strategy?.type === 'RollingSync'
 }
 
 export function isSetRefreshing({ metadata }: ApplicationSet): boolean {

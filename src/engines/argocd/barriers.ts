@@ -19,7 +19,8 @@ export function rootBarrier(root: Application): Problem | undefined {
     cause,
     fix,
   })
-  const undo = (patch: object): string => `When it may sync again: ${patchCommand(root, patch)}`
+  const undo = (patch: object): string =>
+    `When it may sync again, undo that in git if git owns it, and run: ${patchCommand(root, patch)}`
 
   if (root.metadata.deletionTimestamp) return deletionProblem(root)
   if (isSkipped(root)) {

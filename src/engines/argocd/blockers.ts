@@ -20,6 +20,8 @@ export async function findBlocker(
   application: Application,
   settings: Settings,
 ): Promise<Verdict | undefined> {
+  const message = application.status?.operationState?.message ?? ''
+  if (/waiting for pruning confirmation/i.test(message)) return unconfirmedPruning(application, message)
   const verdicts = await Promise.all(
     awaitedBy(application).map((resource) => blockerIn(read, application, resource, settings).catch(unlessForbidden)),
   )
@@ -34,6 +36,12 @@ export async function findRunningUserHook(read: Reader, { status }: Application)
   ]
   const live = await Promise.all(hooks.map((hook) => read.get(resourceRef(hook))))
   return live.find((hook) => hook && !isWiringHook(hook) && isRunning(hook))
+}
+
+function unconfirmedPruning(application: Application, message: string): Verdict {
+  const cause = `its sync is ${message.replace(/^W/, 'w')}, and no later commit is applied meanwhile`
+  const fix = 'Confirm the pruning in Argo CD, or put the object back in git. Then run again.'
+  return suspect({ code: 'SYNC_BLOCKED', object: describe(application), cause, fix }, SYNC_GRACE_MS.blocked)
 }
 
 /** A sync waits for its hooks. One that runs on without any has waves or phases, and waits for health. */

@@ -1,22 +1,22 @@
 import { failed, ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind, refOf, type Reader, type Ref } from '../../kube/objects.ts'
-import { listOf } from '../../core/problem.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
 import type { Run } from '../../run/run.ts'
 import type { Goal } from '../sync-goal.ts'
 import type { Position, TreeNode } from '../tree.ts'
-import { applicationSetVerdict, type ApplicationSet } from './application-set.ts'
+import { applicationSetVerdict, isRollingSync, type ApplicationSet } from './application-set.ts'
 import { ARGOCD_NAMESPACE, type Application } from './application.ts'
 import { deletionProblem, isSkipped } from './barriers.ts'
 import { findBlocker } from './blockers.ts'
 import { findInstall } from './installs.ts'
 import { Listing } from './listing.ts'
+import { noticeOf } from './notices.ts'
 import { isFailing, mayNeedInstall } from './operation.ts'
 import { ASK_AGAIN_MS, type Refreshes } from './refreshes.ts'
 import { branchesOf } from './branches.ts'
 import { MOMENTS_MS, stalenessOf } from './staleness.ts'
-import { awaitsSync, hasFailed, isAutomated, isBehind, isSuperseded, isUpToDate, revisionsOf } from './status.ts'
+import { awaitsSync, differencesOf, hasFailed, isBehind, isSuperseded, isUpToDate, revisionsOf } from './status.ts'
 import { operationProblem, SYNC_GRACE_MS } from './sync-problems.ts'
 import { refusalOf, syncVerdict } from './sync-verdict.ts'
 import { windowProblem, type AppProject } from './sync-windows.ts'
@@ -70,7 +70,32 @@ export class Inspector {
     if (isSkipped(live))
       return { ...leaf, verdict: ready, notice: 'reconciliation is switched off, so nothing is known of its health' }
     await this.#look.onChild(live)
-    return this.application(live, mayAsk, (application) => this.#judgeChildOperation(application))
+    return this.#childApplication(live, mayAsk)
+  }
+
+  async #childApplication(application: Application, mayAsk: boolean): Promise<TreeNode> {
+    const node = await this.application(application, mayAsk, (live) => this.#judgeChildOperation(live))
+    if (refusalOf(application) !== undefined)
+      return { ...node, verdict: await this.#unlessProjectIsComing(node.verdict) }
+    const set = await this.#listing.generatorOf(application)
+    if (!set || !isRollingSync(set)) return node
+    const isWaitingItsTurn = node.verdict.state === 'ready' && differencesOf(application).length > 0
+    return {
+      ...node,
+      notice: undefined,
+      verdict: isWaitingItsTurn ? waiting('its step of the progressive sync has not come') : node.verdict,
+    }
+  }
+
+  /** One child often brings the AppProject of another, which Argo CD refuses until it is asked again. */
+  async #unlessProjectIsComing(verdict: Verdict): Promise<Verdict> {
+    if (verdict.state !== 'suspect') return verdict
+    const { cause } = verdict.problem
+    const sibling = /project \S+ which does not exist/.test(cause) ? await this.#listing.syncing() : undefined
+    return {
+      ...(sibling ? waiting(`${cause} (expected while ${describe(sibling)} is syncing)`) : verdict),
+      recheckMs: ASK_AGAIN_MS,
+    }
   }
 
   async application(application: Application, mayAsk: boolean, judgeOperation: OperationJudge): Promise<TreeNode> {
@@ -90,7 +115,7 @@ export class Inspector {
       if (verdict.state === 'ready' || !this.#run.policy.nudges) return verdict
       // Time alone makes another request due.
       if (awaitsSync(application)) return { ...verdict, recheckMs: MOMENTS_MS }
-      return isBehind(application, goal) ? { ...verdict, recheckMs: ASK_AGAIN_MS } : verdict
+      return needsRefresh(application, goal) ? { ...verdict, recheckMs: ASK_AGAIN_MS } : verdict
     }
     const { sync, health } = application.status ?? {}
     return {
@@ -120,16 +145,13 @@ export class Inspector {
     if (mayAsk && isDue && (await this.#look.refreshes.regenerate(set, this.#look.goal.commit))) {
       return { children, isSettled: false, verdict: waiting('its generators are running') }
     }
-    return { children, verdict, isSettled: verdict.state !== 'suspect' }
+    return { children, verdict: await this.#unlessProjectIsComing(verdict), isSettled: verdict.state !== 'suspect' }
   }
 
   async #askToCatchUp(application: Application, staleness: Verdict | undefined): Promise<boolean> {
     const { goal, refreshes } = this.#look
     if (staleness?.state === 'suspect') return refreshes.once(application, 'asked for a current status')
-    // An Application that came before its project is not looked at again for minutes.
-    if (refusalOf(application) !== undefined) return refreshes.once(application, 'asked to check its spec again')
-    if (!isBehind(application, goal)) return false
-    return refreshes.insist(application, goal.commit, (live) => isBehind(live, goal))
+    return refreshes.insist(application, goal.commit, (live) => needsRefresh(live, goal))
   }
 
   /** A sync window bars only an Application that needs a sync. Once it is lifted, Argo CD waits for its next poll. */
@@ -168,10 +190,7 @@ export class Inspector {
   }
 }
 
-function noticeOf(application: Application, suspended: readonly Ref[]): string | undefined {
-  const notices = [
-    !isAutomated(application) && 'automated sync is off, so changes in git wait for a sync by hand',
-    suspended.length > 0 && `suspended, and so not waited for: ${listOf(suspended.map(describe))}`,
-  ]
-  return notices.filter(Boolean).join('; ') || undefined
+/** An Application that came before its project is refused, and like one that lags is not looked at again for minutes. */
+function needsRefresh(application: Application, goal: Goal): boolean {
+  return isBehind(application, goal) || refusalOf(application) !== undefined
 }

@@ -2,6 +2,8 @@ import { KINDS } from '../../kube/kinds.ts'
 import { isKind, keyOf, refOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
 import type { ApplicationSet } from './application-set.ts'
 import { ARGOCD_NAMESPACE, type Application } from './application.ts'
+import { isFailing } from './operation.ts'
+import { isSyncing } from './status.ts'
 
 /** The objects of a tree during one look at the cluster. Each kind costs one list, and none until it is needed. */
 export class Listing {
@@ -22,6 +24,19 @@ export class Listing {
     return [...applications.values()].filter(({ metadata }) =>
       metadata.ownerReferences?.some((owner) => owner.uid === uid),
     )
+  }
+
+  async generatorOf({ metadata: { namespace, ownerReferences } }: Application): Promise<ApplicationSet | undefined> {
+    const owner = ownerReferences?.find(({ kind }) => kind === KINDS.applicationSet.kind)
+    return owner?.name ? this.get({ ...KINDS.applicationSet, namespace, name: owner.name }) : undefined
+  }
+
+  /** An Application that is being synced now, and may so bring what another lacks. */
+  async syncing(): Promise<Application | undefined> {
+    const applications = await this.#list({ ...KINDS.application, namespace: ARGOCD_NAMESPACE })
+    return applications
+      .values()
+      .find((one: Application) => isSyncing(one) && !isFailing(one.status?.operationState ?? {}))
   }
 
   #list({ apiVersion, kind, namespace }: Query): Promise<Map<string, KubeObject>> {

@@ -1,6 +1,6 @@
 import { describe, refOf } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
-import { isSetRefreshing, SET_REFRESH_ANNOTATION, type ApplicationSet } from './application-set.ts'
+import { hasSetError, isSetRefreshing, SET_REFRESH_ANNOTATION, type ApplicationSet } from './application-set.ts'
 import { REFRESH_ANNOTATION, type Application } from './application.ts'
 import { cannotCompare, isRefreshing } from './status.ts'
 
@@ -38,23 +38,25 @@ export class Refreshes {
 
   /** Asks once in a run for each `note`. */
   async once(application: Application, note: string): Promise<boolean> {
-    if (isRefreshing(application) || !this.#isFirst(`${describe(application)} ${note}`)) return false
+    const key = `${describe(application)} ${note}`
+    if (!this.#run.policy.nudges || isRefreshing(application) || this.#requests.has(key)) return false
+    this.#requests.set(key, { count: 1, at: performance.now() })
     await this.#refresh(application, () => true, note)
     return this.#run.policy.writes
   }
 
-  /** Has an ApplicationSet run its generators, once for each commit. */
+  /** Has an ApplicationSet run its generators: once for each commit, and at intervals while it has an error. */
   async regenerate(set: ApplicationSet, commit: string | undefined): Promise<boolean> {
-    if (isSetRefreshing(set) || !this.#isFirst(`${describe(set)} ${commit}`)) return false
-    const patch = { metadata: { annotations: { [SET_REFRESH_ANNOTATION]: 'true' } } }
-    await this.#run.writer.requestReconcile(refOf(set), () => patch, 'asked to run its generators')
-    return this.#run.policy.writes
-  }
-
-  #isFirst(key: string): boolean {
-    if (!this.#run.policy.nudges || this.#requests.has(key)) return false
+    // After an error the annotation stays, and only a new value makes the controller try again.
+    if (isSetRefreshing(set) && !hasSetError(set)) return false
+    const key = `${describe(set)} ${commit}`
+    const last = this.#requests.get(key)
+    const isDue = !last || (hasSetError(set) && performance.now() - last.at >= ASK_AGAIN_MS)
+    if (!this.#run.policy.nudges || !isDue) return false
     this.#requests.set(key, { count: 1, at: performance.now() })
-    return true
+    const patch = { metadata: { annotations: { [SET_REFRESH_ANNOTATION]: new Date().toISOString() } } }
+    await this.#run.writer.requestReconcile(refOf(set), () => patch, 'asked to run its generators')
+    return this.#run.policy.writes && !last
   }
 
   async #refresh(application: Application, isNeeded: (live: Application) => boolean, note: string): Promise<void> {

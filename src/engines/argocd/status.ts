@@ -48,10 +48,16 @@ export function cannotCompare({ status }: Application): boolean {
 
 /** The last sync of this very source and commit is out of retries. Argo CD will not start another. */
 export function hasFailed(application: Application, goal: Goal): boolean {
-  const { sync, operationState: { phase, syncResult } = {} } = application.status ?? {}
-  if (isSyncing(application) || isBehind(application, goal) || (phase !== 'Failed' && phase !== 'Error')) return false
+  const { sync, operationState: { syncResult } = {} } = application.status ?? {}
+  if (!endedInFailure(application) || isBehind(application, goal)) return false
   // An operation that broke before it had a result does not say what it was for.
   return syncResult ? hasAttempted(application) : sync?.status !== 'Synced'
+}
+
+/** The last sync failed, whichever commit it was for. A dry run does not count, since it was to change nothing. */
+export function endedInFailure(application: Application): boolean {
+  const { phase, operation } = application.status?.operationState ?? {}
+  return (phase === 'Failed' || phase === 'Error') && !isSyncing(application) && !operation?.sync?.dryRun
 }
 
 /** The last sync was for the sources and revisions that the status describes. */
@@ -98,9 +104,22 @@ export function resourcesInGit({ status }: Application): ManagedResource[] {
   return status?.resources?.filter(({ hook, requiresPruning }) => !hook && !requiresPruning) ?? []
 }
 
+/** What has left git and is still on the cluster. */
+export function leftoversOf({ status }: Application): ManagedResource[] {
+  return status?.resources?.filter(({ hook, requiresPruning }) => !hook && requiresPruning) ?? []
+}
+
+/** What a sync has yet to change. A leftover that a sync of this commit has spared is one that is not to be pruned. */
+export function differencesOf(application: Application): ManagedResource[] {
+  const prunes = application.spec?.syncPolicy?.automated?.prune === true && !hasAttempted(application)
+  const isOutOfSync = application.status?.sync?.status === 'OutOfSync'
+  const differing = resourcesInGit(application).filter(({ status }) => status !== 'Synced')
+  return prunes && isOutOfSync ? [...differing, ...leftoversOf(application)] : differing
+}
+
 /** Something differs from git, and Argo CD has yet to start the sync that it owes. */
 export function awaitsSync(application: Application): boolean {
-  const differs = resourcesInGit(application).some(({ status }) => status === 'OutOfSync')
+  const differs = differencesOf(application).some(({ status }) => status === 'OutOfSync')
   return differs && isAutomated(application) && !isSyncing(application)
 }
 

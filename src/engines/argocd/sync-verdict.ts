@@ -5,6 +5,7 @@ import type { Goal } from '../sync-goal.ts'
 import { resourceRef, type Application, type ManagedResource, type OperationState } from './application.ts'
 import { couldNotCompare, isFailing, isOnlyDegraded, messageOf } from './operation.ts'
 import {
+  differencesOf,
   hasAttempted,
   hasFailed,
   isAutomated,
@@ -14,7 +15,7 @@ import {
   isSuperseded,
   isSyncing,
   laggingRevision,
-  resourcesInGit,
+  leftoversOf,
   revisionsOf,
 } from './status.ts'
 import { comparisonVerdict, operationProblem, SYNC_GRACE_MS } from './sync-problems.ts'
@@ -84,9 +85,9 @@ function differenceVerdict(application: Application): Verdict | undefined {
   const { spec, status } = application
   const object = describe(application)
   const state = status?.sync?.status ?? 'Unknown'
-  const differing = resourcesInGit(application).filter((resource) => resource.status !== 'Synced')
+  const differing = differencesOf(application)
   // Without pruning, resources that left git keep the Application OutOfSync for good.
-  const onlyAwaitsPruning = differing.length === 0 && status?.resources?.some(({ requiresPruning }) => requiresPruning)
+  const onlyAwaitsPruning = differing.length === 0 && leftoversOf(application).length > 0
   if (state === 'Synced' || (state === 'OutOfSync' && (onlyAwaitsPruning || !isAutomated(application))))
     return undefined
 

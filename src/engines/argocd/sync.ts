@@ -94,7 +94,7 @@ class ApplicationSync {
     const inspector = new Inspector(this.#run, {
       read,
       goal: { source: goal.source, aliases: goal.aliases, commit },
-      onChild: (child) => this.#learnFrom(child),
+      onChild: (child) => this.#learnFrom(child, root),
       refreshes: this.#refreshes,
       longestAgeMs: longestAgeMs(installation.argoCd),
     })
@@ -115,10 +115,13 @@ class ApplicationSync {
   }
 
   /** A child may call the branch `HEAD`, and may be ahead of the root, since someone may push while the run waits. */
-  async #learnFrom(child: Application): Promise<void> {
-    await Promise.all(sourcesOf(child.spec).map((source) => this.#goal.checkAlias(sourceOf(source))))
-    const seen = laggingRevision(child, this.#goal)
-    if (seen && isCommit(seen)) await this.#goal.follow(seen)
+  async #learnFrom(child: Application, root: Application): Promise<void> {
+    const { source, aliases, commit } = this.#goal
+    await Promise.all(sourcesOf(child.spec).map((one) => this.#goal.checkAlias(sourceOf(one))))
+    const seen = laggingRevision(child, { source, aliases, commit: commit ?? syncedCommit(root) })
+    if (!seen || !isCommit(seen)) return
+    if (commit) await this.#goal.follow(seen)
+    else await this.#refreshes.once(root, 'asked whether a child has a newer commit')
   }
 
   /** Argo CD syncs without its server, so `ignore-health` may excuse that one. */

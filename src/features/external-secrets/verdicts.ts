@@ -2,12 +2,12 @@ import type { Problem } from '../../core/problem.ts'
 import type { Clock } from '../../kube/client.ts'
 import type { KubeEvent } from '../../kube/kinds.ts'
 import { conditionOf, describe, type Condition, type Ref } from '../../kube/objects.ts'
+import { parseGoDuration } from '../../parsing/go-duration.ts'
 import type { Metadata } from '../metadata/metadata.ts'
 import { causeOf, quote, refusedValue, type Cause } from './causes.ts'
 import { EXTERNAL_SECRET, STORE, type ExternalSecret, type Store } from './wiring.ts'
 
 const HOUR_MS = 3_600_000
-const UNIT_MS: Readonly<Record<string, number>> = { h: HOUR_MS, m: 60_000, s: 1000, ms: 1 }
 /** The controller's pause after a failure grows to seven minutes, so a short interval may be missed by that much. */
 const LATE_MS = 600_000
 
@@ -97,6 +97,5 @@ function latestWarning(events: readonly KubeEvent[], since = ''): string | undef
 function intervalMsOf({ spec }: ExternalSecret): number {
   if (spec?.refreshPolicy && spec.refreshPolicy !== 'Periodic') return Infinity
   if (spec?.refreshInterval === undefined) return HOUR_MS
-  const parts = [...spec.refreshInterval.matchAll(/([\d.]+)(ms|h|m|s)/g)]
-  return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0) || Infinity
+  return parseGoDuration(spec.refreshInterval) || Infinity
 }

@@ -15,12 +15,13 @@ export function runApplicationSets(cluster, pollCount) {
     if (!cluster.gitops.runs('applicationSet')) return undefined
     return each(cluster.peekAll('ApplicationSet', ARGOCD), async (set) => {
       const key = canonical([set.spec, pollCount()])
-      const isAsked = annotationOf(set, REFRESH) !== undefined
+      const request = annotationOf(set, REFRESH)
+      const isAsked = request !== undefined
       const last = generated.get(set.metadata.uid)
-      // After an error the annotation stays, and the controller tries again only at its next poll.
-      if (last?.key === key && (!isAsked || last.hasFailedRequest)) return
+      // After an error the annotation stays, and the controller tries again only for a new value or at its next poll.
+      if (last?.key === key && (!isAsked || last.failedRequest === request)) return
       const hasSucceeded = await generate(cluster, set)
-      generated.set(set.metadata.uid, { key, hasFailedRequest: isAsked && !hasSucceeded })
+      generated.set(set.metadata.uid, { key, failedRequest: hasSucceeded ? undefined : request })
       const done = { metadata: { annotations: { [`argocd.argoproj.io/${REFRESH}`]: null } } }
       if (isAsked && hasSucceeded)
         await cluster.patch('ApplicationSet', idOf(set), done, 'argocd-applicationset-controller')

@@ -54,7 +54,8 @@ export class SourceController {
     this.#cluster.peek(sourceRef.kind, `${metadata.namespace}/${sourceRef.name}`)
 
   async #reconcile(repository, fetch) {
-    if (repository.kind === 'HelmRepository' && repository.spec.type === 'oci') return { conditions: [], observedGeneration: null }
+    if (repository.kind === 'HelmRepository' && repository.spec.type === 'oci')
+      return { conditions: [], observedGeneration: null }
     const observed = repository.kind === 'HelmChart' && {
       observedSourceArtifactRevision: this.#sourceOf(repository)?.status?.artifact?.revision,
     }

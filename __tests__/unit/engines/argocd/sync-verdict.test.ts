@@ -159,6 +159,10 @@ const twoSources = (revision) => {
   const sync = { revision: null, revisions: ['1.2.3', revision], comparedTo: { source: { repoURL: '' }, sources } }
   return child(withStatus({ sync }), { source: null, sources })
 }
+const pruning = (operationState) =>
+  child(merged(outOfSync({ requiresPruning: true }), { status: { operationState } }), {
+    syncPolicy: { automated: { prune: true } },
+  })
 const otherBranch = { ...source, targetRevision: 'release' }
 
 test.each([
@@ -179,6 +183,13 @@ test.each([
     'drifted, without self-heal',
     child(outOfSync({}), { syncPolicy: { automated: { selfHeal: null } } }),
     'suspect SYNC_DISABLED',
+  ],
+  ['that has yet to prune', pruning({ syncResult: { revision: OLDER } }), 'suspect SYNC_FAILED'],
+  ['whose sync has spared a leftover', pruning({}), 'ready'],
+  [
+    'whose dry run has failed',
+    child(withStatus({ operationState: { phase: 'Failed', operation: { sync: { dryRun: true } } } })),
+    'ready',
   ],
   ['with an error condition', child(withStatus({ conditions: [{ type: 'DeletionError' }] })), 'suspect SYNC_FAILED'],
   ['with a warning', child(withStatus({ conditions: [{ type: 'OrphanedResourceWarning' }] })), 'ready'],
