@@ -81,8 +81,12 @@ describe('a private repository', () => {
     cluster.secrets.push(host.token, btoa(host.token))
     host.rotate()
     const kubeconfig = cluster.kubeconfig({ token: await cluster.tokenFor(READ_ONLY) })
-    const verify = await run({ mode: 'verify', kubeconfig })
+    const verify = await run({ mode: 'verify', kubeconfig, 'gitops-repo-ca': host.ca + makeCertificates().ca })
     expect(verify).toFailWith('DRIFT')
+    expect(verify.result.problems.map(({ cause }) => cause).sort()).toEqual([
+      'Argo CD does not trust all that gitops-repo-ca lists',
+      'the repository credential in the inputs was rotated, or this copy was changed',
+    ])
     expect(verify.log).toContain('password: (hidden, changed)')
 
     await expectNewCommitSynced()

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from '@jest/globals'
 import { refuseCreation } from '../sandbox/admission.ts'
 import { useAzure } from '../sandbox/azure/jest.ts'
@@ -80,10 +81,11 @@ describe('the pull secret', () => {
     await Promise.race([first.waitForLog('has not merged it'), first.done])
     cluster.pullSecrets.hold('template')
     await cluster.until(async () => !(await pullSecretOn(cluster, 'kube-system/global-pull-secret')).auths['quay.io'])
-    const second = await run({ ...fewer, mode: 'verify', timeout: '5s' }).finally(cluster.pullSecrets.release)
-    const done = await first.done
-    expect(done).toSucceed()
-    expect(done.log).toMatch(/has not merged it.*has not started yet/s)
+    const second = await run({ ...fewer, mode: 'verify', timeout: '6s' })
+    const endedEarly = await Promise.race([first.done.then(() => true), sleep(0, false)])
+    cluster.pullSecrets.release()
+    expect(await first.done).toSucceed()
+    expect(endedEarly).toBe(false)
     expect(cluster.pullSecrets.kubeletRestarts).toBe(restarts + 1)
     expect(second).toFailWith('TIMEOUT')
     expect(second.errors[0]).toContain('the rollout to the nodes has not started yet')

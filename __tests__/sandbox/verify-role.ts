@@ -1,19 +1,21 @@
-// The identity of a nightly check: a ServiceAccount with the shipped ClusterRole, and nothing else.
+// The identity of a nightly check, made by the manual's own commands: a ServiceAccount with the shipped ClusterRole.
 import { readFileSync } from 'node:fs'
-import { parse } from 'yaml'
-import { manifest } from './api/objects.ts'
 
-export const VERIFY_ROLE = parse(readFileSync('gitops/verify/clusterrole.yaml', 'utf8'))
+export const NIGHTLY_USER = 'system:serviceaccount:nightly-check:verify'
+
+const tokens = new WeakMap()
 
 /** Returns the inputs of a `verify` as that account. */
 export async function nightlyInputs(cluster) {
-  const account = { kind: 'ServiceAccount', namespace: 'default', name: 'nightly' }
-  const binding = { roleRef: { kind: 'ClusterRole', name: VERIFY_ROLE.metadata.name }, subjects: [account] }
-  await cluster.ensure(structuredClone(VERIFY_ROLE))
-  await cluster.ensure(manifest('ServiceAccount', 'default/nightly'))
-  await cluster.ensure(manifest('ClusterRoleBinding', 'nightly', binding))
-  const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec: {} }
-  const { status } = await cluster.send('POST', 'ServiceAccount', 'default/nightly', { suffix: 'token', body })
-  cluster.secrets.push(status.token)
-  return { mode: 'verify', kubeconfig: cluster.kubeconfig({ token: status.token }) }
+  if (!tokens.has(cluster)) tokens.set(cluster, await createAccount(cluster))
+  return { mode: 'verify', kubeconfig: cluster.kubeconfig({ token: tokens.get(cluster) }) }
+}
+
+/** The last command prints the token. */
+async function createAccount(cluster) {
+  const [, commands] = /### A nightly check.*?```sh\n(.*?)\n```/s.exec(readFileSync('docs/security.md', 'utf8'))
+  let printed = ''
+  for (const command of commands.split('\n')) printed = await cluster.kubectl(command.split(' ').slice(1))
+  cluster.secrets.push(printed.trim())
+  return printed.trim()
 }

@@ -8,7 +8,7 @@ import { addFlux } from '../sandbox/controllers/flux/flux.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { randomSecret } from '../sandbox/openshift.ts'
 import { newAgeKey } from '../sandbox/sops.ts'
-import { nightlyInputs } from '../sandbox/verify-role.ts'
+import { NIGHTLY_USER, nightlyInputs } from '../sandbox/verify-role.ts'
 
 const OTHER_GROUP = '88888888-8888-4888-8888-888888888888'
 const SYNCER = 'kube-system/global-pull-secret-syncer'
@@ -31,7 +31,7 @@ function useBootstrapped(prepare) {
     const done = await run({ ...(await nightlyInputs(cluster)), ...inputs })
     const isRefusedRead = ({ code, dryRun }) => code === 403 && !dryRun
     expect(done.requests.filter((request) => request.resource === 'secrets' || isRefusedRead(request))).toEqual([])
-    expect(done.requests.map(({ user }) => user)).toContain('system:serviceaccount:default:nightly')
+    expect(done.requests.map(({ user }) => user)).toContain(NIGHTLY_USER)
     expect(done.writes).toEqual([])
     return done
   }
@@ -50,6 +50,7 @@ function expectVerified(cluster, run, leftOut) {
   expect(matching(run.notices, /Secret/)).toEqual([
     `Not checked, because the credential may not read Secrets: ${leftOut.join('; ')}.`,
   ])
+  expect(run.summary).toContain('Not checked, because the credential may not read Secrets')
   expect(run.result).toMatchObject({ converged: true, sync: { revision: cluster.git.own.head(), confirmed: true } })
   expect(run.result.operators.map(({ phase }) => phase)).toContain('Succeeded')
   const secrets = run.result.changes.filter(({ object }) => object.startsWith('Secret '))
@@ -127,6 +128,16 @@ describe('Argo CD with sign-in and the Bridge, and a pull secret from Key Vault'
     expect(await nightly(inputs)).toSucceed()
   })
 
+  test('is not called configured while only a Secret could tell whether its server is owed a restart', async () => {
+    const annotate = (kind, id, annotations) => cluster.patch(kind, id, { metadata: { annotations } })
+    await annotate('ArgoCD', ARGOCD, { 'aro-gitops-bootstrap/sign-in-changes': '7' })
+    await annotate('ConfigMap', 'openshift-gitops/argocd-cm', { touched: 'after the server started' })
+    const unproved = await nightly()
+    expect(unproved).toSucceed()
+    expect(unproved.outputs).not.toHaveProperty('sso-status')
+    expect(unproved.notices).toContainEqual(expect.stringContaining("whether Argo CD's server was restarted"))
+  })
+
   test('fails once its sign-in settings are gone', async () => {
     await cluster.patch('ArgoCD', ARGOCD, { spec: { oidcConfig: null } })
     const drifted = await nightly()
@@ -143,11 +154,16 @@ describe('Argo CD with sign-in and the Bridge, and a pull secret from Key Vault'
   })
 })
 
-describe('Flux with an age key, and a pull secret from an input', () => {
+describe('Flux with an age key and a Secret in git, and a pull secret from an input', () => {
   const SOURCE = 'GitRepository flux-system/cluster-config'
   const LEFT_OUT = ['the age key', "the pull secret's content", "the repository's credential and trust"]
   const { cluster, run, nightly, newToken } = useBootstrapped(async (cluster) => {
     await addFlux(cluster)
+    cluster.git.own.commit({
+      'gitops/flux/overlays/public/kustomization.yaml': 'resources: [../../base, secret.yaml]',
+      'gitops/flux/overlays/public/secret.yaml':
+        '{apiVersion: v1, kind: Secret, metadata: {name: theirs, namespace: default}}',
+    })
     return { engine: 'flux', 'sops-age-key': newAgeKey(), 'pull-secret': cluster.pullSecret }
   })
 

@@ -22,7 +22,7 @@ const AUDIT_POLICY = {
   rules: [
     { level: 'None', users: ['sandbox', 'system:apiserver', CONTROLLER_MANAGER] },
     // The action may run as this account. All others are controllers.
-    { level: 'Metadata', users: ['system:serviceaccount:default:nightly'] },
+    { level: 'Metadata', users: ['system:serviceaccount:nightly-check:verify'] },
     { level: 'None', userGroups: ['system:serviceaccounts'] },
     { level: 'Metadata' },
   ],

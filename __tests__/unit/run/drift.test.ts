@@ -1,4 +1,7 @@
 import { expect, test } from '@jest/globals'
+import { resourceDrift } from '../../../src/engines/argocd/sign-in/drift.ts'
+import { withAdmins, DEFAULT_CLAIMS } from '../../../src/engines/argocd/sign-in/admins.ts'
+import { secretDrift } from '../../../src/engines/flux/secrets.ts'
 import { sourceDrift } from '../../../src/features/source/drift.ts'
 import { fieldDrift } from '../../../src/run/drift.ts'
 
@@ -68,5 +71,22 @@ test('another source is told by the parts that differ, without a credential', ()
   expect(sourceDrift({ ...wanted, repo: 'https://me:token@git.test/org/old.git', path: 'hub' }, wanted)).toBe(
     'the cluster syncs another source: the repository https://git.test/org/old.git instead of https://git.test/org/new.git, ' +
       'the path hub instead of overlays/public',
+  )
+})
+
+const admins = (...adminGroups) => withAdmins({ scopes: '[groups]' }, { adminGroups }, DEFAULT_CLAIMS)
+
+test.each([
+  ['the admins lack b', admins('a')],
+  ['spec.rbac.scopes lacks a claim that names the admins', { ...admins('a', 'b'), scopes: '[email]' }],
+  ["the admins' block of spec.rbac.policy was edited or reordered", admins('b', 'a')],
+])('%s', (text, rbac) => {
+  expect(resourceDrift({ metadata: {}, spec: { rbac } }, undefined, admins('a', 'b'))).toBe(text)
+})
+
+test("Flux's trust is told apart from its credential", () => {
+  const secret = (ca) => object('Secret', { data: { password: 'same', 'ca.crt': ca } })
+  expect(secretDrift(secret('old'), secret('new'))).toBe(
+    'Flux trusts another CA or other host keys than the inputs list',
   )
 })
