@@ -114,6 +114,8 @@ describe('a root with children, grandchildren and generated Applications', () =>
       ])
       expect(statesOf(done)).toMatchObject({ platform: 'ready', monitoring: 'failing' })
     }
+    // A plan tells of it also when the root has a commit to catch up with.
+    commitFolders({ 'apps/unused': [note('unused')] })
     const plan = await run({ mode: 'plan' })
     expect(plan).toSucceed()
     expect(plan.warnings).toEqual([expect.stringContaining(named('monitoring'))])
@@ -172,12 +174,15 @@ describe('what the user chose for a child', () => {
 
   beforeAll(async () => expect(await run()).toSucceed())
 
-  test('is a notice: no automated sync, and a suspended Job or rollout', async () => {
-    const template = podTemplate('work', 'quay.io/team/work:1', { restartPolicy: 'Never' })
+  test('is a notice: no automated sync, and a suspended Job, CronJob or rollout', async () => {
+    const template = podTemplate('work', 'quay.io/team/work:1', { labels: { app: 'later' }, restartPolicy: 'Never' })
     commitFolders({
       'apps/by-hand': [note('by-hand'), application('unborn')],
       'apps/batch': [
         object('batch/v1', 'Job', `${NAMESPACE}/later`, { spec: { suspend: true, template } }),
+        object('batch/v1', 'CronJob', `${NAMESPACE}/nightly`, {
+          spec: { suspend: true, schedule: '0 0 * * *', jobTemplate: { spec: { template } } },
+        }),
         deployment('web', 'quay.io/team/web:1', { paused: true }),
       ],
     })
@@ -186,9 +191,12 @@ describe('what the user chose for a child', () => {
     expect(done).toSucceed()
     expect(textOf('by-hand')).toBeUndefined()
     expect(done.notices).toContainEqual(expect.stringMatching(/by-hand: automated sync is off/))
-    expect(done.notices).toContainEqual(
-      expect.stringMatching(/batch: suspended.*(Deployment \S+web, Job \S+later|Job \S+later, Deployment \S+web)/),
-    )
+    const suspended = done.notices.find((notice) => notice.includes('batch: suspended'))
+    expect(suspended.match(/\w+ openshift-gitops\/(later|nightly|web)/g).sort()).toEqual([
+      `CronJob ${NAMESPACE}/nightly`,
+      `Deployment ${NAMESPACE}/web`,
+      `Job ${NAMESPACE}/later`,
+    ])
   })
 
   test('is safe where it makes a cycle', async () => {
