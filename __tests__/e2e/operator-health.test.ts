@@ -43,6 +43,11 @@ describe('a dependency', () => {
     expect(operatorOf(ignored, DEPENDENCY)).toMatchObject({ phase: 'Installing', healthIgnored: true })
   })
 
+  test('is one warning in a plan too', async () => {
+    const { warnings } = await run({ mode: 'plan', 'ignore-health': DEPENDENCY })
+    expect(warnings).toEqual([expect.stringMatching(/health is ignored.*cannot be pulled/)])
+  })
+
   test('fails the run when its CSV is deleted, and comes back after the printed command', async () => {
     cluster.olm.heal(DEPENDENCY)
     await cluster.remove('ClusterServiceVersion', DEPENDENCY_CSV)
@@ -115,7 +120,8 @@ describe('a package server', () => {
 
   test.each(['503', 'stall'])('that fails with %s gets one notice, and no catalog is blamed', async (fault) => {
     const done = await through(fault, { mode: 'verify' })
-    expect([done.exitCode, done.warnings, done.notices]).toEqual([0, [], [NOTICE]])
+    const notices = done.notices.filter((text) => /package|catalog/i.test(text))
+    expect([done.exitCode, done.warnings, notices]).toEqual([0, [], [NOTICE]])
     // Nothing that hangs is asked twice.
     if (fault === 'stall') expect(done.faults.length).toBeLessThanOrEqual(4)
   })

@@ -3,8 +3,9 @@ import { stringify } from 'yaml'
 import { manifest } from '../sandbox/api/objects.ts'
 import { startFaultProxy } from '../sandbox/fault-proxy.ts'
 import { useCluster } from '../sandbox/jest.ts'
+import { operator } from '../scenarios/argocd-cluster.ts'
 import { commitOverlay } from './baseline.ts'
-import { codesOf, follow, operatorIn, operatorOf, withInputs } from './operator-story.ts'
+import { codesOf, follow, operatorOf, withInputs } from './operator-story.ts'
 
 /** The options of a run whose overlay, given as overlays-path, holds only these objects. */
 const withOverlay = (objects, inputs = {}) => ({
@@ -62,13 +63,13 @@ describe('an ignored operator that preflight would refuse', () => {
     await cluster.olm.addPackage({ name: 'toy' })
     await cluster.create(manifest('Namespace', 'toy'))
     await cluster.create(manifest('OperatorGroup', 'toy/theirs', { spec: {} }))
-    const failed = await cluster.run(withOverlay(operatorIn('toy'), ignoring))
+    const failed = await cluster.run(withOverlay(operator('toy'), ignoring))
     expect([codesOf(failed), failed.writes]).toEqual([['OPERATOR_GROUP_CONFLICT'], []])
     await follow(cluster, failed.result.problems[0])
   })
 
   test('is applied and reported, with one warning', async () => {
-    const done = await cluster.run(withOverlay(operatorIn('toy', { channel: 'nope' }), ignoring))
+    const done = await cluster.run(withOverlay(operator('toy', { channel: 'nope' }), ignoring))
     expect(done).toSucceed()
     expect(done.warnings).toEqual([
       expect.stringMatching(/toy\/toy is not ready, and its health is ignored.*no channel nope/),
@@ -89,7 +90,7 @@ describe('many operators', () => {
       { name: 'toy0', dependencies: ['lib'] },
     )
     const objects = names.flatMap((name, index) =>
-      operatorIn(name, index % 2 ? { installPlanApproval: 'Manual', startingCSV: `${name}.v1.0.0` } : {}),
+      operator(name, index % 2 ? { installPlanApproval: 'Manual', startingCSV: `${name}.v1.0.0` } : {}),
     )
     async function verifyWith(some) {
       const inputs = { 'gitops-revision': 'main' }

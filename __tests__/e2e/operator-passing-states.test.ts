@@ -1,8 +1,9 @@
 import { afterEach, beforeAll, describe, expect, test } from '@jest/globals'
 import { condition, manifest } from '../sandbox/api/objects.ts'
 import { useCluster } from '../sandbox/jest.ts'
+import { operator } from '../scenarios/argocd-cluster.ts'
 import { commitOverlay } from './baseline.ts'
-import { operatorIn, operatorOf, withInputs } from './operator-story.ts'
+import { operatorOf, withInputs } from './operator-story.ts'
 
 const TOY = 'toy/toy'
 
@@ -10,7 +11,7 @@ const TOY = 'toy/toy'
 describe('an operator in a passing state', () => {
   const cluster = useCluster({ externalAuth: 'none' })
   const start = (inputs = {}) => cluster.start(withInputs({ 'gitops-revision': 'main', ...inputs }))
-  const commit = (spec) => commitOverlay(cluster.git.own, operatorIn('toy', spec))
+  const commit = (spec) => commitOverlay(cluster.git.own, operator('toy', spec))
   const live = () => cluster.peek('Subscription', TOY)
   const nudges = (run) => run.writes.filter((write) => write.startsWith('patch subscriptions'))
   const expectClean = (run) => expect([run.result.problems, run.warnings]).toEqual([[], []])

@@ -23,10 +23,3 @@ export async function follow(cluster, { fix }) {
 }
 
 export const operatorOf = (run, name) => JSON.parse(run.outputs.operators).find((one) => one.package === name)
-
-/** What installs an operator in a namespace of its name, for a commit. */
-export const operatorIn = (name, spec = {}) => [
-  { apiVersion: 'v1', ...manifest('Namespace', name) },
-  { apiVersion: 'operators.coreos.com/v1', ...manifest('OperatorGroup', `${name}/${name}`) },
-  { apiVersion: 'operators.coreos.com/v1alpha1', ...subscription(`${name}/${name}`, { channel: 'stable', ...spec }) },
-]

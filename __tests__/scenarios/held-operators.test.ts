@@ -1,17 +1,23 @@
 import { describe, expect, test } from '@jest/globals'
+import { parse, stringify } from 'yaml'
 import { commitOverlay, GITOPS } from '../e2e/baseline.ts'
-import { follow, operatorIn, operatorOf, withInputs } from '../e2e/operator-story.ts'
+import { follow, operatorOf, withInputs } from '../e2e/operator-story.ts'
 import { useCluster } from '../sandbox/jest.ts'
+import { operator } from './argocd-cluster.ts'
 import { useFluxCluster } from './flux-cluster.ts'
 
-const PINNED = operatorIn('pinned', { installPlanApproval: 'Manual', startingCSV: 'pinned.v1.0.0' })
+const PINNED = operator('pinned', { installPlanApproval: 'Manual', startingCSV: 'pinned.v1.0.0' })
 
 function useArgoCdCluster() {
   const cluster = useCluster({ externalAuth: 'none' })
   return {
     cluster,
     run: (inputs = {}) => cluster.run(withInputs({ 'gitops-revision': 'main', ...inputs })),
-    commit: (objects) => commitOverlay(cluster.git.own, objects),
+    commit(objects, patches = undefined) {
+      commitOverlay(cluster.git.own, objects)
+      const path = 'gitops/overlays/public/kustomization.yaml'
+      return cluster.git.own.commit({ [path]: stringify({ ...parse(cluster.git.own.read(path)), patches }) })
+    },
   }
 }
 
@@ -43,16 +49,17 @@ describe.each([
     const pkg = cluster.olm.packages.get(enginePackage)
     const live = () => cluster.peekAll('Subscription').find(({ spec }) => spec.name === enginePackage)
     const { metadata, spec } = live()
-    await cluster.patch('Subscription', `${metadata.namespace}/${metadata.name}`, {
-      spec: { installPlanApproval: 'Manual' },
-    })
+    const patch = JSON.stringify([{ op: 'add', path: '/spec/installPlanApproval', value: 'Manual' }])
+    const patches = [{ target: { kind: 'Subscription', name: metadata.name }, patch }]
+    commit(PINNED, patches)
+    expect(await run()).toSucceed()
     await cluster.olm.addPackage({
       ...pkg,
       channels: { ...pkg.channels, [spec.channel]: [...pkg.channels[spec.channel], '9.0.0'] },
     })
     await cluster.until(() => live().status.currentCSV.endsWith('9.0.0'))
 
-    const revision = commit([...PINNED, { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'later' } }])
+    const revision = commit([...PINNED, { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'later' } }], patches)
     const done = await run()
     expect(done).toSucceed()
     expect(done.outputs['synced-revision']).toBe(revision)

@@ -18,6 +18,7 @@ export class TaskGroup {
   readonly #firstFailure = Promise.withResolvers<undefined>()
   readonly #leaving = new AbortController()
   readonly #optional: Promise<unknown>[] = []
+  readonly #runningOptional = new Set<Promise<unknown>>()
   readonly #ended = new AbortController()
 
   /** A task follows any earlier task of its name, and is skipped if that one failed. Resolves when it has ended. */
@@ -48,13 +49,15 @@ export class TaskGroup {
   /** Starts a task that nothing waits for. It is stopped once all the others have ended. */
   startOptional(work: Work): void {
     const task = Promise.try(work, this.#ended.signal)
-    task.catch(() => undefined)
     this.#optional.push(task)
+    this.#runningOptional.add(task)
+    void task.catch(() => undefined).finally(() => this.#runningOptional.delete(task))
   }
 
   /** Whether a task runs besides the dependent task `name`. */
   isBusyBesides(name: string): boolean {
-    return this.#running.size > 0 || [...this.#runningDependents].some((task) => task !== this.#tasks.get(name))
+    if (this.#running.size > 0 || this.#runningOptional.size > 0) return true
+    return [...this.#runningDependents].some((task) => task !== this.#tasks.get(name))
   }
 
   /** Resolves when the task has ended, and rejects with its failure. */

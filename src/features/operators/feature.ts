@@ -44,19 +44,18 @@ export const operators: Feature<OperatorPlan> = {
     const snapshot = snapshots.current()
     const [namespaces, plan] = await together([kube.list(KINDS.namespace), preflight.decisionOf(overlay)])
     const objects = plan.tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
-    const notice = withoutRepeats((text) => log.notice(text))
 
     const check = async (): Promise<Set<string>> => {
       // Subscriptions in git prove that OLM is there, which spares later runs a round trip.
       if (plan.inGit.size === 0 && !(await kube.serves(subscription.apiVersion))) throw new Failure(OLM_MISSING)
       const { obstacles, notices } = await findObstacles(preflight, { plan, objects, snapshot, namespaces })
-      notices.forEach(notice)
+      for (const notice of notices) log.notice(notice)
       return judgeObstacles(preflight, plan, obstacles)
     }
     const [judgedAfterSync] = await together([check(), checkNamespaces(preflight, objects, namespaces)])
     const checked = new Set(plan.subscriptions.map(describe))
     const { openshiftVersion } = cluster
-    const tracker = new OperatorTracker(preflight, { openshiftVersion, snapshots, checked, notice })
+    const tracker = new OperatorTracker(preflight, { openshiftVersion, snapshots, checked })
     return { overlay: plan, judgedAfterSync, tracker }
   },
 
@@ -84,13 +83,4 @@ async function judgeObstacles(preflight: Preflight, { inGit }: ApplyPlan, obstac
     else log.warning(`${object}: ${cause}. Unless the coming sync mends that: ${fix}`)
   }
   return new Set(isSyncToCome && policy.writes ? inGit : [])
-}
-
-/** Operators that share a catalog have the same to say, in preflight and again later. */
-function withoutRepeats(say: (text: string) => void): (text: string) => void {
-  const said = new Set<string>()
-  return (text) => {
-    if (!said.has(text)) say(text)
-    said.add(text)
-  }
 }

@@ -14,14 +14,7 @@ export interface Operator {
   readonly requiredBy?: string
 }
 
-interface FullStatus extends OperatorStatus {
-  readonly waitingCsv: string
-  readonly waitingVersion: string
-  readonly requiredBy: string
-  readonly healthIgnored: boolean
-}
-
-export function statusOf({ isIgnored, requiredBy = '' }: Operator, observation: Observation): FullStatus {
+export function statusOf({ isIgnored, requiredBy = '' }: Operator, observation: Observation): OperatorStatus {
   const { subscription, csv, offers, isHeld } = observation
   const { currentCSV = '', installedCSV = '' } = subscription.status ?? {}
   const offer = offerFor(subscription, offers)

@@ -25,8 +25,6 @@ interface TrackerParts {
   readonly snapshots: Snapshots
   /** The names of the Subscriptions that preflight has checked. */
   readonly checked: ReadonlySet<string>
-  /** Logs a notice, unless it has been logged before. */
-  readonly notice: (text: string) => void
 }
 
 /** Waits for each operator and its dependencies in background tasks, and reports their statuses as they change. */
@@ -69,20 +67,26 @@ export class OperatorTracker {
 
     const operator = { ...known, ...wanted, isIgnored }
     this.#followed.set(name, operator)
+    if (isIgnored) return run.tasks.startOptional((stop) => this.#accompany(operator, stop))
     // The task that applied the Subscription has this name too, so one that was refused is not waited for.
-    if (isIgnored) run.tasks.startOptional((stop) => this.#accompany(operator, stop))
-    else void run.tasks.start(name, (stop) => asHealthCheck(run, this.#await(operator, stop)))
+    void run.tasks.start(name, (stop) => asHealthCheck(run, this.#await(operator, stop)))
   }
 
   /** Follows an ignored operator for as long as the run lasts anyway, and warns if it is not ready by then. */
   async #accompany(operator: Operator, stop: AbortSignal): Promise<void> {
     const { subscription } = operator
+    const { policy, changes, deadline, log } = this.#run
+    const troublesOf = (verdict: Verdict): (Problem | string)[] => {
+      if (verdict.state === 'waiting') return policy.badHealth === 'fails' ? [verdict.reason] : []
+      return verdict.state === 'ready' ? [] : [verdict.problem]
+    }
     const troubles = await this.#await(operator, stop).then(troublesOf, (error: unknown) => {
       if (!(error instanceof Failure)) throw error
-      return this.#run.deadline.signal.aborted ? [] : error.problems
+      return deadline.signal.aborted ? [] : error.problems
     })
-    if (this.#followed.get(describe(subscription)) !== operator) return
-    for (const trouble of troubles) this.#run.log.warning(ignoredWarning(subscription, trouble))
+    const isOnlyPlanned = !policy.writes && changes.hasCreated(describe(subscription))
+    if (isOnlyPlanned || this.#followed.get(describe(subscription)) !== operator) return
+    for (const trouble of troubles) log.warning(ignoredWarning(subscription, trouble))
   }
 
   /** Waits until the operator runs, and returns the last verdict. Only one that is not at rest costs its own reads. */
@@ -100,19 +104,21 @@ export class OperatorTracker {
     let verdict = ready
     await this.#run.waits.stoppedBy(stop).until(describe(subscription), async (read) => {
       verdict = withDependent(await this.#look(operator, read), operator)
-      return verdict
+      // A run that writes nothing warns of every suspect that is left over, and an ignored one has its own warning.
+      const isMuted = operator.isIgnored && !this.#run.policy.writes
+      return isMuted && verdict.state === 'suspect' ? waiting(verdict.problem.cause) : verdict
     })
     return verdict
   }
 
   /** An operator in a child has had no preflight, which finds what OLM leaves unsaid about one that is installed. */
   async #checkLikePreflight({ subscription, requiredBy }: Operator, snapshot: Snapshot): Promise<void> {
-    const { snapshots, checked, notice } = this.#parts
+    const { snapshots, checked } = this.#parts
     // The user does not write a dependency's Subscription, so advice on it would be of no use.
     if (requiredBy || checked.has(describe(subscription))) return
     const wanted = { objects: [], subscriptions: [...this.#followed.values()].map((one) => one.subscription) }
     const { problems, notices } = await inspectOperator(this.#run, snapshot, subscription, wanted)
-    notices.forEach(notice)
+    for (const notice of notices) this.#run.log.notice(notice)
     if (problems.length === 0) return
     // A sync may have mended the cause since the snapshot was taken.
     failOn((await inspectOperator(this.#run, snapshots.newerThan(snapshot), subscription, wanted)).problems)
@@ -157,7 +163,7 @@ export class OperatorTracker {
 
   #conclude({ verdict, warnings = [], notices = [] }: Assessment): Verdict {
     for (const warning of warnings) this.#run.log.warning(warning)
-    notices.forEach(this.#parts.notice)
+    for (const notice of notices) this.#run.log.notice(notice)
     return verdict
   }
 
@@ -183,9 +189,4 @@ function withDependent(verdict: Verdict, { subscription, requiredBy }: Operator)
     return verdict
   const cause = `${verdict.problem.cause} (${requiredBy} requires ${subscription.spec.name})`
   return { ...verdict, problem: { ...verdict.problem, cause } }
-}
-
-function troublesOf(verdict: Verdict): (Problem | string)[] {
-  if (verdict.state === 'ready') return []
-  return [verdict.state === 'waiting' ? verdict.reason : verdict.problem]
 }
