@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs'
 import { afterEach, beforeAll, describe, expect, test } from '@jest/globals'
+import { parse } from 'yaml'
 import { conditionOf } from '../sandbox/api/objects.ts'
 import { useAzure } from '../sandbox/azure/jest.ts'
 import { azureError, entraError } from '../sandbox/azure/replies.ts'
@@ -43,13 +45,18 @@ describe('External Secrets that refreshes the pull secret', () => {
   const azure = useAzure(cluster)
   const { externalSecrets } = cluster
   const { ready, tryUntil, follow } = toolsFor(cluster)
-  const withAzure = (inputs = {}) =>
-    cluster.run(azure.route({ inputs: { kubeconfig: cluster.kubeconfig(), ...inputs } }))
+  const withAzure = (inputs = {}) => cluster.run(azure.route({ inputs }))
   const start = (inputs = {}) => cluster.start({ inputs: { 'pull-secret': '', ...inputs } })
   const run = (inputs) => start(inputs).done
-  const verify = () => run({ mode: 'verify', ...SHORT })
+  /** With the role that we ship, which may not read Secrets. */
+  const verify = () => run({ mode: 'verify', kubeconfig: auditor, ...SHORT })
+  let auditor
 
-  beforeAll(async () => expect(await withAzure()).toSucceed())
+  beforeAll(async () => {
+    expect(await withAzure()).toSucceed()
+    const { rules } = parse(readFileSync('gitops/verify/clusterrole.yaml', 'utf8'))
+    auditor = cluster.kubeconfig({ token: await cluster.tokenFor(rules) })
+  })
   afterEach(async () => {
     externalSecrets.thaw()
     externalSecrets.admit()
@@ -180,7 +187,9 @@ describe('External Secrets that refreshes the pull secret', () => {
 
     expect(await follow(problem)).toMatch(/^pod "external-secrets-\w+-\w+" deleted[^\n]*\n?$/)
     externalSecrets.thaw()
-    expect(await run({ mode: 'verify' })).toSucceed()
+    const verified = await run({ mode: 'verify', kubeconfig: auditor })
+    expect(verified).toSucceed()
+    expect(verified.summary).toContain('Exceptions: the comparisons that need a Secret.')
   })
 })
 

@@ -22,17 +22,17 @@ export function exceptionsOf({ operators, sync, tree = [], changes }: Result): E
     .filter((status) => status !== 'Synced' && status !== 'Healthy')
     .map((status) => STATUSES.find((known) => known === status) ?? 'Unknown')
   const held = operators.filter(({ waitingCsv }) => waitingCsv)
-  const uncompared = changes.filter(({ action, note }) => action === 'skipped' && note?.startsWith('not compared'))
+  const isPartial = changes.some(({ action, note }) => action === 'skipped' && note === 'not compared')
   return {
     operators: clause(operators.filter(isIgnored), 'operator', 'whose health is ignored'),
     sync: [
       ...(rootStatuses.length > 0 ? [`the root, which is ${[...new Set(rootStatuses)].join(' and ')}`] : []),
       ...clause(ignored, 'object', 'of the tree whose failure is ignored'),
-      ...clause(chosen, 'object', 'of the tree suspended, held or synced by hand'),
+      ...clause(chosen, 'object', 'of the tree suspended, synced by hand or not checked'),
     ],
     others: [
       ...clause(held, 'upgrade', 'waiting for approval'),
-      ...clause(uncompared, 'object', 'that this credential cannot compare'),
+      ...(isPartial ? ['the comparisons that need a Secret'] : []),
     ],
   }
 }

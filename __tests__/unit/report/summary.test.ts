@@ -77,12 +77,12 @@ describe('a success names what it does not vouch for', () => {
     ['the root, which is Suspended', sync('Synced', 'Suspended'), [ALL_READY]],
     ['the root, which is Unknown', sync(HOSTILE, HOSTILE), [ALL_READY]],
     ['1 object of the tree whose failure is ignored', child({ state: 'ignored' }), [ALL_READY]],
-    ['1 object of the tree suspended, held or synced by hand', child({ note: 'it is suspended' }), [ALL_READY]],
-    ['1 object of the tree suspended, held or synced by hand', child({ sync: 'OutOfSync' }), [ALL_READY]],
+    ['1 object of the tree suspended, synced by hand or not checked', child({ note: 'it is suspended' }), [ALL_READY]],
+    ['1 object of the tree suspended, synced by hand or not checked', child({ sync: 'OutOfSync' }), [ALL_READY]],
     ['1 operator whose health is ignored', withOperator({ healthIgnored: true }), [IN_SYNC]],
     ['1 operator whose health is ignored', withOperator({ phase: 'Failed' }), [IN_SYNC]],
     ['1 upgrade waiting for approval', withOperator({ waitingCsv: 'a.v2' }), [ALL_READY, IN_SYNC]],
-    ['1 object that this credential cannot compare', uncompared, [ALL_READY, IN_SYNC]],
+    ['the comparisons that need a Secret', uncompared, [ALL_READY, IN_SYNC]],
   ])('%s', (exception, overrides, claims) => {
     const [heading, , detail] = render(overrides).split('\n')
     expect(heading).toContain('☑️ Bootstrapped')

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { Failure } from '../../core/problem.ts'
+import type { Settings } from '../../core/settings.ts'
 import type { Secret } from '../../kube/kinds.ts'
 import { secretValue } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
@@ -9,12 +10,11 @@ import { NO_RED_HAT_ENTRY, placeInVault, readPullSecret } from '../pull-secret/v
 
 /**
  * Whether the vault holds a newer pull secret than the cluster, which External Secrets would notice within an hour.
- * Only a workflow with an identity of its own in Azure asks, once, and it can do without an answer.
+ * Only a run that is signed in to Azure anyway asks, once, and it can do without an answer.
  */
 export async function isRotated(run: Preflight, metadata: Metadata, live: Secret | undefined): Promise<boolean> {
   const { settings, policy, azure, log } = run
-  const hasIdentity = settings.azure.clientId !== undefined && settings.azure.requestIdToken !== undefined
-  if (!hasIdentity || !policy.nudges || policy.badHealth === 'is not checked') return false
+  if (!comesThroughAzure(settings) || !policy.nudges || policy.badHealth === 'is not checked') return false
 
   const place = placeInVault(metadata)
   let text: string
@@ -37,4 +37,10 @@ export async function isRotated(run: Preflight, metadata: Metadata, live: Secret
     return false
   }
   return !current.valid || !isDeepStrictEqual(stored.auths, current.auths)
+}
+
+/** Whether the run has got its credential for the cluster from Azure, with the workflow's own identity. */
+function comesThroughAzure({ access, azure, cluster }: Settings): boolean {
+  const hasKubeconfig = access.kubeconfig !== undefined || access.environmentKubeconfigs.length > 0
+  return !hasKubeconfig && azure.clientId !== undefined && cluster.id !== undefined
 }
