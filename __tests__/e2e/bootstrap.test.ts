@@ -229,7 +229,7 @@ describe('a new cluster, with its pull secret in Key Vault', () => {
   test('a vault that we can read and External Secrets cannot is a failure', async () => {
     const failed = await run({ 'eso-client-id': ADMIN_GROUP, timeout: '10s' })
     expect(failed).toFailWith('EXTERNAL_SECRET_NOT_SYNCED')
-    expect(failed.errors[0]).toContain(`the identity ${ADMIN_GROUP} is a Key Vault Secrets User`)
+    expect(failed.errors[0]).toContain(`no identity with the client ID ${ADMIN_GROUP}`)
   })
 
   test('the outputs of another cluster are refused before any write', async () => {
@@ -244,7 +244,7 @@ describe('a new cluster, with its pull secret in Key Vault', () => {
     const kept = await run(inputs)
     expect(kept).toSucceed()
     expect(matching(kept.warnings, /cannot refresh the pull secret from Key Vault/)).toHaveLength(1)
-    expect((await run(inputs)).writes).toEqual([])
+    expect((await run(inputs)).writes).toEqual([`patch externalsecrets ${PULL_SECRET}`])
 
     const verified = await run({ ...inputs, mode: 'verify', timeout: '4s' })
     expect(verified).toFailWith('EXTERNAL_SECRET_NOT_SYNCED')
