@@ -33,6 +33,7 @@ import {
   ROOT_SOURCE,
   rootSource,
   type GitRepository,
+  type SourceAccess,
 } from './source.ts'
 import { readTracking } from './tracking.ts'
 
@@ -162,10 +163,7 @@ async function applySource(run: Run, { source: { repo, revision, path }, kind }:
   }
   const secret = theirs ? undefined : repositorySecret(repo, settings.git, liveSecret)
   const stored = await store(run, liveSecret, secret)
-  const access =
-    theirs || policy.readsSecrets ? accessThrough(secret) : accessWithoutReading(repo, settings.git, repository?.spec)
-  if (access.secretRef && !policy.readsSecrets)
-    changes.leaveOut("the repository's credential and trust", describe(repositorySecretRef(repo)))
+  const access = theirs || policy.readsSecrets ? accessThrough(secret) : unreadAccess(run, repo, repository)
   const synced = repository?.spec?.url && { repo: repository.spec.url, revision: revisionOf(repository.spec.ref), path }
   if (synced) changes.explain(describe(ROOT_SOURCE), sourceDrift(synced, { repo: fluxUrlOf(repo), revision, path }))
   const ref = gitRefOf(revision, kind, repository?.spec?.ref)
@@ -176,6 +174,12 @@ async function applySource(run: Run, { source: { repo, revision, path }, kind }:
   await writer.ensure(repository, rootSource(repo, ref, access), FORCE)
   // Without a request, a Ready from before would vouch for a credential that Flux has never used.
   if (repository && isToBeTried(run, stored)) await reconcileNow(run, ROOT_SOURCE, 'asked to try the new Secret')
+}
+
+function unreadAccess({ settings, changes }: Run, repo: string, live: GitRepository | undefined): SourceAccess {
+  const access = accessWithoutReading(repo, settings.git, live?.spec)
+  if (access.secretRef) changes.leaveOut("the repository's credential and trust", describe(repositorySecretRef(repo)))
+  return access
 }
 
 async function readAccess(read: Reader, repo: string, withSecret: boolean): Promise<LiveAccess> {

@@ -9,7 +9,10 @@ import { bridgeDrift, bridgePatch, bridgeSecret, isLocalCluster } from './secret
 export async function publishBridge(run: Run, source: GitSource): Promise<void> {
   const { settings, kube, writer, changes, policy } = run
   if (!settings.argocd.bridge) return
-  if (!policy.readsSecrets) return changes.leaveOut("the GitOps Bridge's labels and annotations")
+  if (!policy.readsSecrets) {
+    changes.leaveOut("the GitOps Bridge's labels and annotations")
+    return
+  }
 
   // A second Secret for one server would make a cluster generator list the cluster twice.
   const clusters = await kube.list<Secret>(secretsOfType('cluster'))

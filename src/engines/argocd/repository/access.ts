@@ -41,7 +41,10 @@ async function storeCredential(
   credential: GitCredential,
 ): Promise<void> {
   const wanted = repositorySecret(repo, credential)
-  if (!policy.readsSecrets) return changes.leaveOut('the repository credential', describe(wanted))
+  if (!policy.readsSecrets) {
+    changes.leaveOut('the repository credential', describe(wanted))
+    return
+  }
   const registered = registrationsOf(repo, await kube.list<Secret>(secretsOfType('repository')))
   const theirs = registered.filter(({ metadata }) => metadata.name !== wanted.metadata.name)
 
