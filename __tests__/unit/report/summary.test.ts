@@ -82,7 +82,7 @@ describe('a success names what it does not vouch for', () => {
     ['1 operator whose health is ignored', withOperator({ healthIgnored: true }), [IN_SYNC]],
     ['1 operator whose health is ignored', withOperator({ phase: 'Failed' }), [IN_SYNC]],
     ['1 upgrade waiting for approval', withOperator({ waitingCsv: 'a.v2' }), [ALL_READY, IN_SYNC]],
-    ['1 object that this credential cannot compare', uncompared, [ALL_READY, IN_SYNC]],
+    ['the comparisons that need a Secret', uncompared, [ALL_READY, IN_SYNC]],
   ])('%s', (exception, overrides, claims) => {
     const [heading, , detail] = render(overrides).split('\n')
     expect(heading).toContain('☑️ Bootstrapped')
