@@ -67,9 +67,12 @@ export class OperatorTracker {
 
     const operator = { ...known, ...wanted, isIgnored }
     this.#followed.set(name, operator)
-    if (isIgnored) return run.tasks.startOptional((stop) => this.#accompany(operator, stop))
-    // The task that applied the Subscription has this name too, so one that was refused is not waited for.
-    void run.tasks.start(name, (stop) => asHealthCheck(run, this.#await(operator, stop)))
+    if (isIgnored) {
+      run.tasks.startOptional((stop) => this.#accompany(operator, stop))
+    } else {
+      // The task that applied the Subscription has this name too, so one that was refused is not waited for.
+      void run.tasks.start(name, (stop) => asHealthCheck(run, this.#await(operator, stop)))
+    }
   }
 
   /** Follows an ignored operator for as long as the run lasts anyway, and warns if it is not ready by then. */
