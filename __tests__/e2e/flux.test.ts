@@ -68,10 +68,13 @@ describe('Flux on a new cluster, with its pull secret in Key Vault', () => {
       'sso-status': 'off',
     })
     expect(JSON.parse(first.outputs.operators).map((operator) => [operator.package, operator.phase])).toEqual(
-      ['compliance-operator', 'flux-operator', 'openshift-external-secrets-operator', 'web-terminal'].map((name) => [
-        name,
-        'Succeeded',
-      ]),
+      [
+        'compliance-operator',
+        'devworkspace-operator',
+        'flux-operator',
+        'openshift-external-secrets-operator',
+        'web-terminal',
+      ].map((name) => [name, 'Succeeded']),
     )
     expect((await cluster.get('GitRepository', ROOT)).spec).toMatchObject({ url: cluster.git.own.url, ref: { commit } })
     expect(first.summary).toContain('Flux is in sync')

@@ -17,7 +17,7 @@ describe('a cluster with an admission policy', () => {
         cause: expect.stringContaining('not in this cluster'),
       }),
     ])
-    expect(run.result.operators.map(({ phase }) => phase)).toEqual(['Succeeded', 'Succeeded', 'Succeeded'])
+    expect(run.result.operators.map(({ phase }) => phase)).toEqual(Array(4).fill('Succeeded'))
     expect(run.result.phases.at(-1)).toMatchObject({ name: 'Operators', status: 'failed' })
   })
 })

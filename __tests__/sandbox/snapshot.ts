@@ -4,7 +4,8 @@ import { canonical, decodeData } from './api/objects.ts'
 // These come and go, or belong to the API server.
 const PASSING = /^(Pod|Job|Event|InstallPlan|APIService|IPAddress|ServiceCIDR|FlowSchema|PriorityLevelConfiguration)$/
 const HOUSEKEEPING = /^(kubernetes$|(extension|kube)-apiserver-)/
-const INCIDENTAL = /^(uid|resourceVersion|generation|creationTimestamp|managedFields|status|clusterIPs?)$/
+const INCIDENTAL =
+  /^(uid|resourceVersion|generation|creationTimestamp|managedFields|status|clusterIPs?|olm\.generated-by)$/
 
 /** What two clusters must share to count as ending in the same state. Each one's own secrets and address are named. */
 export function snapshotOf(cluster) {
