@@ -38,7 +38,8 @@ export async function untilOperand(
   const patiently = async (read: Reader): Promise<Verdict> => {
     const verdict = await check(read)
     if (verdict.state !== 'suspect') return verdict
-    return { ...waiting(`${verdict.problem.object}: ${verdict.problem.cause}`), recheckMs: verdict.recheckMs }
+    const { problem, recheckMs } = verdict
+    return { ...waiting(problem.object === object ? problem.cause : `${problem.object}: ${problem.cause}`), recheckMs }
   }
   if (await waits.stoppedBy(installEnded.signal).until(object, patiently)) return true
   return (await isInstalled) && waits.until(object, check)
