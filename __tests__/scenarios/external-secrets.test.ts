@@ -4,7 +4,6 @@ import { parse } from 'yaml'
 import { conditionOf } from '../sandbox/api/objects.ts'
 import { useAzure } from '../sandbox/azure/jest.ts'
 import { azureError, entraError } from '../sandbox/azure/replies.ts'
-import { timeoutOf } from '../sandbox/back-end.ts'
 import { ageLease } from '../sandbox/controllers/external-secrets-lease.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { changesOf, matching, METADATA, PULL_SECRET, pullSecretOn } from '../e2e/baseline.ts'
@@ -200,9 +199,7 @@ describe('External Secrets beside a pull secret that is an input', () => {
 
   test('gives no second error when its operator cannot start', async () => {
     cluster.olm.fail('openshift-external-secrets-operator', 'image-pull')
-    const failed = await run({ timeout: timeoutOf(24) }).finally(() =>
-      cluster.olm.heal('openshift-external-secrets-operator'),
-    )
+    const failed = await run({ timeout: '50s' }).finally(() => cluster.olm.heal('openshift-external-secrets-operator'))
     onlyProblem(failed, 'IMAGE_PULL_FAILED')
     expect(matching(failed.warnings, /External ?Secret|external-secrets/)).toEqual([])
     expect(failed.log).not.toMatch(/external-secrets-webhook.*a failure if it lasts/)
