@@ -6,6 +6,7 @@ import { blamed, core, ROOT, useFluxCluster, workload } from './flux-cluster.ts'
 
 const BRIEF = { timeout: timeoutOf(8) }
 const TERMINAL = 'openshift-operators/web-terminal'
+const NOTICE = /git drops stays.*: Subscription openshift-operators\/web-terminal\. .*--override-manager/
 const WITHOUT_APPROVAL = {
   target: { kind: 'Subscription', name: 'web-terminal' },
   patch: stringify([{ op: 'remove', path: '/spec/installPlanApproval' }]),
@@ -82,21 +83,22 @@ describe('a field that the action applied first, and that git drops', () => {
     expect((await expectSynced(head, { mode: 'verify' })).warnings).toEqual([])
   })
 
-  test('gets a warning while it stays because the FluxInstance lacks the argument, and goes once it has it', async () => {
+  test('gets a notice while it stays because the FluxInstance lacks the argument, and goes once it has it', async () => {
     const instance = { ...core('FluxInstance', 'flux-system/flux'), apiVersion: 'fluxcd.controlplane.io/v1' }
     const withoutPatches = { patch: stringify({ ...instance, spec: { kustomize: { patches: [] } } }) }
     await expectSynced(commit([], [withoutPatches]))
     await cluster.until(() => !takesOver() && isRolledOut(controller()))
+    expect((await run({ mode: 'verify' })).notices.join()).not.toContain('--override-manager')
     // The first release left itself as a second owner of what it had applied.
     const { apiVersion, spec } = cluster.peek('Subscription', TERMINAL)
     await cluster.apply({ ...core('Subscription', TERMINAL, { spec }), apiVersion }, 'aro-gitops-bootstrap')
-    expect((await run({ mode: 'verify' })).warnings).toEqual([])
+    const verified = await run({ mode: 'verify' })
+    expect(verified).toSucceed()
+    expect(verified.notices.join()).toMatch(NOTICE)
 
     const kept = await expectSynced(commit([], [withoutPatches, WITHOUT_APPROVAL]))
     expect(approvalOf()).toBeDefined()
-    expect(kept.warnings).toEqual([
-      expect.stringMatching(/spec\.installPlanApproval of Subscription .*web-terminal.*--override-manager/),
-    ])
+    expect(kept.notices.join()).toMatch(NOTICE)
 
     await expectSynced(commit([], [WITHOUT_APPROVAL]))
     await cluster.until(() => takesOver() && !approvalOf())

@@ -91,7 +91,9 @@ describe('the layers under a Flux root', () => {
     expect(failed.errors.join()).toContain('.stringData.pin: expected string')
 
     const ignored = await expectSynced(cluster.git.own.head(), { ...SHORT, 'ignore-health': 'infra' })
-    expect(ignored.notices.join()).toMatch(/configs.*apps.*not brought up to date while .*infra is broken and ignored/)
+    expect(ignored.notices.join()).toMatch(
+      /(configs.*apps|apps.*configs).*not brought up to date while .*infra is broken and ignored/,
+    )
   })
 
   test('a layer that is suspended a commit behind is a notice, and so are those that depend on it', async () => {
@@ -101,6 +103,15 @@ describe('the layers under a Flux root', () => {
     await cluster.patch('Kustomization', 'flux-system/infra', { spec: { suspend: null } })
     expect(done.notices.join()).toContain('Kustomization flux-system/infra: it is suspended')
     expect(done.notices.join()).toMatch(/configs.*not brought up to date while .*infra is suspended/)
+  })
+
+  test('a second source that is suspended is a notice, and its layer is judged by what it holds', async () => {
+    await expectSynced(commitLayers('held'))
+    await cluster.patch('GitRepository', 'default/mirror', { spec: { suspend: true } })
+    const done = await expectSynced(commitLayers('not fetched'))
+    expect(textOf('shop')).toBe('held')
+    await cluster.patch('GitRepository', 'default/mirror', { spec: { suspend: null } })
+    expect(done.notices.join()).toContain('GitRepository default/mirror: it is suspended')
   })
 
   test('a deleted child is put back', async () => {
@@ -232,6 +243,8 @@ describe("the objects that Flux's layers apply", () => {
     cluster.olm.fail('logging', 'image-pull')
     const head = commitTree([layer('operators')], { operators: [subscription] })
     expect(await run({ timeout: timeoutOf(12) })).toFailWith('IMAGE_PULL_FAILED')
+    const ignored = await expectSynced(head, { ...SHORT, 'ignore-health': 'logging' })
+    expect(ignored.warnings.join()).toMatch(/logging.*cannot be pulled/)
 
     cluster.olm.heal('logging')
     const done = await expectSynced(head)

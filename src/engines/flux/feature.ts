@@ -9,7 +9,8 @@ import { awaitSync, decideHandOver } from '../hand-over.ts'
 import { installFlux, refuseForeignFlux } from './install.ts'
 import { INSTANCE } from './instance.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
-import { FLUX_NAMESPACE } from './objects.ts'
+import { isWorkload } from './object-health.ts'
+import { FLUX_NAMESPACE, isFluxKind } from './objects.ts'
 import { applyRoot, checkTarget, previewRoot, refuseHalfRoot } from './root.ts'
 import { ROOT_SOURCE } from './source.ts'
 import { awaitTree, type TreeWait } from './sync.ts'
@@ -29,14 +30,10 @@ export const fluxRoot: Feature<FluxHandOver> = {
   ],
   preview: ({ settings, overlay }) => ({ objects: previewRoot(settings, chooseSource(settings, overlay).source) }),
   diagnostics(handOver) {
-    const unready = handOver?.unready.slice(0, MOST_DIAGNOSED) ?? []
-    return {
-      queries: [
-        KINDS.fluxInstance,
-        ...[ROOT_SOURCE, ROOT_KUSTOMIZATION, ...unready.filter((ref) => !isKind(ref, KINDS.helmRelease))].map(queryFor),
-      ],
-      namespaces: unready.flatMap(({ namespace }) => namespace ?? []),
-    }
+    // Nothing says that the status of any other kind is free of secrets.
+    const unready = handOver?.unready.filter((ref) => isFluxKind(ref) || isWorkload(ref)) ?? []
+    const shown = unready.filter((ref) => !isKind(ref, KINDS.helmRelease)).slice(0, MOST_DIAGNOSED)
+    return { queries: [KINDS.fluxInstance, ...[ROOT_SOURCE, ROOT_KUSTOMIZATION, ...shown].map(queryFor)] }
   },
   awaitHealthy: (run, handOver) =>
     awaitSync(run, handOver, (_run, _target, listener) => awaitTree(run, handOver, listener)),

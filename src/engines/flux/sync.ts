@@ -17,10 +17,10 @@ import {
   podsVerdict,
   SYNC_CONTROLLERS,
 } from './controllers.ts'
-import { warnAboutKeptFields } from './field-ownership.ts'
+import { sharedFieldsNotice } from './field-ownership.ts'
 import { Inspection, type SyncState } from './inspection.ts'
 import { INSTANCE, instanceVerdict } from './instance.ts'
-import { inventoryOf, ROOT_KUSTOMIZATION, rootOf, type Kustomization } from './kustomization.ts'
+import { ROOT_KUSTOMIZATION, rootOf, type Kustomization } from './kustomization.ts'
 import type { FluxObject } from './objects.ts'
 import { Progress } from './progress.ts'
 import { findCiphertext } from './sops.ts'
@@ -91,12 +91,10 @@ class TreeSync {
     if (!areReady(helm)) return helm
     if (!areReady(verdicts)) return verdicts
     failOn(await findCiphertext(run, root))
+    const notice = sharedFieldsNotice(named(deployments, KUSTOMIZE_CONTROLLER), this.#wait.operators.overlay)
     // The instance is judged last, since the commit that is being synced may be the one that mends the instance.
     const verdict = instanceVerdict(instance)
-    if (verdict.state === 'ready') {
-      const controller = named(deployments, KUSTOMIZE_CONTROLLER)
-      await warnAboutKeptFields(run, controller, this.#wait.operators.overlay, inventoryOf(root))
-    }
+    if (notice && verdict.state === 'ready') run.log.notice(notice)
     return [verdict]
   }
 

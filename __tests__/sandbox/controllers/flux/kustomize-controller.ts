@@ -1,7 +1,7 @@
 // Builds, decrypts, substitutes, applies and checks a Kustomization, in that order.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { idOf } from '../../api/mirror.ts'
-import { conditionOf, decodeData, encodeData, isTrue } from '../../api/objects.ts'
+import { canonical, conditionOf, decodeData, encodeData, isTrue } from '../../api/objects.ts'
 import { each } from '../loop.ts'
 import { statusOf } from './kstatus.ts'
 import { Leader } from './leader.ts'
@@ -161,10 +161,13 @@ export class KustomizeController {
     }
     const isDefinition = ({ kind }) => ['Namespace', 'CustomResourceDefinition'].includes(kind)
     for (const stage of [wanted.filter(isDefinition), wanted.filter((object) => !isDefinition(object))]) {
-      await each(stage, (object) => this.#dryRun(object))
+      const results = new Map()
+      await each(stage, async (object) => results.set(object, await this.#dryRun(object)))
       await each(stage, async (object) => {
-        await cluster.apply(object, MANAGER)
-        if (await this.#takeOver(liveOf(object))) await cluster.apply(object, MANAGER)
+        const live = liveOf(object)
+        // An object that would not change is not applied, so Flux stays an owner of a field that git has dropped.
+        const isDue = !live || (await this.#takeOver(live)) || contentOf(live) !== contentOf(results.get(object))
+        if (isDue) await cluster.apply(object, MANAGER)
       })
     }
   }
@@ -174,7 +177,7 @@ export class KustomizeController {
     if (!this.#cluster.resourceOf(object.kind)) {
       throw refuse(`dry-run failed: no matches for kind "${object.kind}" in version "${object.apiVersion}"`)
     }
-    await this.#cluster.apply(object, MANAGER, { query: '&force=true&dryRun=All' }).catch(({ apiReason, message }) => {
+    return this.#cluster.apply(object, MANAGER, { query: '&force=true&dryRun=All' }).catch(({ apiReason, message }) => {
       if (apiReason === 'NotFound') throw refuse(`not found: ${message}`)
       throw refuse(`dry-run failed${apiReason ? ` (${apiReason})` : ''}: ${message}`)
     })
@@ -248,6 +251,10 @@ function normalize(object) {
   const isBase64 = Object.values(data).every((value) => /^[\w+/=]*$/.test(value))
   if (!isText || (object.kind === 'Secret' && !isBase64)) return object
   return { ...object, sops: undefined, stringData: undefined, data: { ...data, ...encodeData(stringData) } }
+}
+
+function contentOf({ metadata: { labels, annotations }, ...rest }) {
+  return canonical({ ...rest, labels, annotations, status: undefined })
 }
 
 function union(a, b) {

@@ -1,6 +1,5 @@
 import { describe, expect, test } from '@jest/globals'
 import { leaderVerdict } from '../../../../src/engines/flux/controllers.ts'
-import { keptFields } from '../../../../src/engines/flux/field-ownership.ts'
 import { releaseVerdict } from '../../../../src/engines/flux/helm-release.ts'
 import { healthOf } from '../../../../src/engines/flux/object-health.ts'
 import { follows } from '../../../../src/engines/flux/source.ts'
@@ -139,18 +138,4 @@ describe("a controller's Lease", () => {
     expect(leaderVerdict(controller('900'), [lease('300'), lease('2', '-1a2b3c4d')], clock).state).toBe('ready')
     expect(leaderVerdict(controller('900', []), [lease('300')], clock).state).toBe('ready')
   })
-})
-
-test.each([
-  [{ 'f:spec': { 'f:channel': {} } }, {}, ['spec.config']],
-  [{ 'f:spec': { 'f:channel': {}, 'f:config': { 'f:env': {} } } }, {}, ['spec.config.nodeSelector']],
-  [{ 'f:spec': { 'f:channel': {}, 'f:config': {} } }, {}, []],
-  [{ 'f:spec': { 'f:channel': {} } }, { 'kustomize.toolkit.fluxcd.io/ssa': 'Merge' }, []],
-])('the fields that only we keep, case %#', (fromGit, annotations, expected) => {
-  const ours = { 'f:spec': { 'f:channel': {}, 'f:config': { '.': {}, 'f:nodeSelector': {} } } }
-  const managedFields = [
-    { manager: 'aro-gitops-bootstrap', operation: 'Apply', fieldsV1: ours },
-    { manager: 'kustomize-controller', operation: 'Apply', fieldsV1: fromGit },
-  ]
-  expect(keptFields({ metadata: { annotations, managedFields } })).toEqual(expected)
 })
