@@ -175,7 +175,7 @@ outputs:
   synced-revision:
     description: The commit SHA that it has synced.
   operators:
-    description: 'One line of JSON: `[{package, namespace, channel, csv, version, phase}]`.'
+    description: 'One line of JSON: `[{package, namespace, channel, csv, version, phase, waitingCsv, waitingVersion, requiredBy, healthIgnored}]`.'
   result-path:
     description: 'A JSON file of the whole result, with `schemaVersion: 1`. Each step has its own.'
   manifests-path:

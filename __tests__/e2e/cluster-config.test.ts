@@ -46,6 +46,7 @@ describe('the example, in a private repository', () => {
     cluster.git.own.tag('v1.0.0')
     repo = cluster.git.create('org/cluster-config', files)
     host = await startGitHost(repo.path)
+    await cluster.installCrds('consolenotifications.console.openshift.io')
     cluster.secrets.push(PASSWORD, btoa(PASSWORD), host.token, btoa(host.token))
   })
   afterAll(() => host.stop())
@@ -121,6 +122,9 @@ describe('the example, in a private repository', () => {
       const used = JSON.stringify(spec.template).match(/(?<=\.metadata\.annotations\.)\w+/g)
       expect(Object.keys(metadata.annotations)).toEqual(expect.arrayContaining(used))
       expect(files).toHaveProperty([`${spec.template.spec.source.path}/kustomization.yaml`])
+      expect(first.result.tree).toContainEqual(
+        expect.objectContaining({ object: 'Application openshift-gitops/banner-sandbox', state: 'ready' }),
+      )
     })
 
     test('is not written to by a second run', async () => {

@@ -7,7 +7,7 @@ const CHANGES = 21
 const IDLE_MS = 30_000
 const ROOT = 'openshift-gitops/cluster-config'
 
-/** From just before a status is written until the log names it. */
+/** From just before a status is written until the debug log names it. */
 const reactions = () =>
   onCluster({}, async (cluster) => {
     await succeeding(cluster.run())
@@ -19,7 +19,7 @@ const reactions = () =>
         status: { operationState: { phase: 'Running', message: `step ${++step}` } },
       })
     await change()
-    const running = cluster.start({ onLine: (line) => log.emit(line.split(': ').at(-1)) })
+    const running = cluster.start({ env: { RUNNER_DEBUG: '1' }, onLine: (line) => log.emit(line.split(': ').at(-1)) })
     await running.waitForLog('step 1')
     const times = await repeat(CHANGES, async () => {
       await sleep(300)

@@ -111,7 +111,7 @@ function facts({ cluster, overlay, source, sync, ssoStatus, mode }: Result): str
     Overlay: overlay && code(overlay),
     Source: source && `${code(source.repo)} at ${code(source.revision)}, path ${code(source.path)}`,
     Sync: sync && `${text(sync.status, 40)}, ${text(sync.health, 40)}${commit}`,
-    [mode === 'apply' ? 'Entra sign-in' : 'Entra sign-in after an apply']: ssoStatus,
+    [mode === 'plan' ? 'Entra sign-in after an apply' : 'Entra sign-in']: ssoStatus,
   })
   return section('Cluster', bullets(known.flatMap(([label, value]) => (value ? [`**${label}:** ${value}`] : []))))
 }
@@ -150,12 +150,7 @@ function changes({ changes, mode }: Result, limits: Limits): string {
     ({ action, note }) => (note === 'owned by git' ? 'owned by git, and left to it' : action),
   )
   const list = (items: readonly Change[], most: number): string => {
-    const rows = items
-      .slice(0, most)
-      .map((change) => [
-        text(change.object),
-        isWrite(change) && mode !== 'apply' ? `would be ${outcome(change)}` : outcome(change),
-      ])
+    const rows = items.slice(0, most).map((change) => [text(change.object), resultOf(change, mode, limits)])
     return blocks(table(['Object', 'Result'], rows), omitted(items, most, ELSEWHERE))
   }
   const diffs = writes
@@ -171,6 +166,11 @@ function changes({ changes, mode }: Result, limits: Limits): string {
       folded(`${count(items.length, 'object')} ${label}`, list(items, limits.unchanged)),
     ),
   )
+}
+
+function resultOf(change: Change, mode: Result['mode'], limits: Limits): string {
+  if (change.drift) return text(change.drift, limits.message)
+  return isWrite(change) && mode !== 'apply' ? `would be ${outcome(change)}` : outcome(change)
 }
 
 function outcome({ action, note }: Change): string {

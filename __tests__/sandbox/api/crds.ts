@@ -30,6 +30,7 @@ const KNOWN = {
   'appprojects.argoproj.io': namespaced('AppProject', 'v1alpha1', NO_STATUS_SUBRESOURCE),
   'argocds.argoproj.io': namespaced('ArgoCD', 'v1beta1'),
   'clustersecretstores.external-secrets.io': clusterWide('ClusterSecretStore', 'v1'),
+  'consolenotifications.console.openshift.io': clusterWide('ConsoleNotification', 'v1'),
   'externalsecrets.external-secrets.io': namespaced('ExternalSecret', 'v1'),
   'externalsecretsconfigs.operator.openshift.io': clusterWide('ExternalSecretsConfig', 'v1alpha1'),
   'hostedclusters.hypershift.openshift.io': namespaced('HostedCluster', 'v1beta1'),

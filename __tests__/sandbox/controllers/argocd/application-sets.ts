@@ -1,6 +1,6 @@
-// Argo CD's ApplicationSet controller, with the list generator and the git generator for the folders under one path.
+// Argo CD's ApplicationSet controller, with the cluster generator and the git generator for the folders under one path.
 import { idOf } from '../../api/mirror.ts'
-import { canonical, condition, isOwnedBy, manifest, ownedBy } from '../../api/objects.ts'
+import { canonical, condition, decodeData, hasLabels, isOwnedBy, manifest, ownedBy } from '../../api/objects.ts'
 import { ARGOCD } from '../gitops-defaults.ts'
 import { each } from '../loop.ts'
 import { annotationOf } from './resources.ts'
@@ -8,13 +8,17 @@ import { loadSource } from './source.ts'
 
 const REFRESH = 'application-set-refresh'
 
-/** The generators run again only for a new spec, the refresh annotation or a poll. */
+/** The generators run again only for a new spec, a changed cluster, the refresh annotation or a poll. */
 export function runApplicationSets(cluster, pollCount) {
   const generated = new Map()
-  cluster.control('application sets', ['ApplicationSet', 'Deployment'], () => {
+  cluster.control('application sets', ['ApplicationSet', 'Deployment', 'Secret'], () => {
     if (!cluster.gitops.runs('applicationSet')) return undefined
     return each(cluster.peekAll('ApplicationSet', ARGOCD), async (set) => {
-      const key = canonical([set.spec, pollCount()])
+      const key = canonical([
+        set.spec,
+        pollCount(),
+        clusterSecretsOf(cluster).map(({ metadata }) => metadata.resourceVersion),
+      ])
       const request = annotationOf(set, REFRESH)
       const isAsked = request !== undefined
       const last = generated.get(set.metadata.uid)
@@ -55,8 +59,11 @@ async function generate(cluster, set) {
   return true
 }
 
-async function parametersOf(cluster, { list, git }) {
-  if (list) return { parameters: list.elements }
+async function parametersOf(cluster, { clusters, git }) {
+  if (clusters) {
+    const secrets = clusterSecretsOf(cluster).filter((secret) => hasLabels(secret, clusters.selector.matchLabels))
+    return { parameters: secrets.map(parametersOfCluster) }
+  }
   const path = git.directories[0].path.replace(/\/\*$/, '')
   const { error, folders = [] } = await loadSource(cluster, {
     repoURL: git.repoURL,
@@ -66,9 +73,24 @@ async function parametersOf(cluster, { list, git }) {
   return { error, parameters: folders.map((name) => ({ path: `${path}/${name}`, 'path.basename': name })) }
 }
 
+const clusterSecretsOf = (cluster) =>
+  cluster
+    .peekAll('Secret', ARGOCD)
+    .filter((secret) => hasLabels(secret, { 'argocd.argoproj.io/secret-type': 'cluster' }))
+
+function parametersOfCluster(secret) {
+  const { name, server } = decodeData(secret)
+  const annotations = Object.entries(secret.metadata.annotations ?? {}).map(([key, value]) => [
+    `metadata.annotations.${key}`,
+    value,
+  ])
+  return { name, nameNormalized: name, server, ...Object.fromEntries(annotations) }
+}
+
+/** Fills in plain references, in either template syntax. */
 function render(set, values) {
   const { metadata, spec } = JSON.parse(
-    JSON.stringify(set.spec.template).replace(/{{([\w.]+)}}/g, (_, key) => values[key]),
+    JSON.stringify(set.spec.template).replace(/{{ ?\.?([\w.]+) ?}}/g, (_, key) => values[key]),
   )
   return manifest('Application', `${ARGOCD}/${metadata.name}`, { metadata: { ...metadata, ...ownedBy(set) }, spec })
 }
