@@ -65,6 +65,23 @@ describe('External Secrets that refreshes the pull secret', () => {
     await tryUntil(EXTERNAL_SECRET, 'True')
   })
 
+  // The real controller drops an object's Events after 25, so the tests that need them come first.
+  test('plan warns of a failing refresh, and so does verify beside a drift', async () => {
+    externalSecrets.refuse('vault', NO_ROLE)
+    await tryUntil(EXTERNAL_SECRET, 'False')
+    const plan = await run({ mode: 'plan' })
+    const nameVault = (keyVaultName) => cluster.patch('ConfigMap', METADATA, { data: { keyVaultName } })
+    const { keyVaultName } = cluster.peek('ConfigMap', METADATA).data
+    await nameVault('edited')
+    const drifted = await run({ mode: 'verify' }).finally(() => nameVault(keyVaultName))
+    expect(plan).toSucceed()
+    expect(drifted).toFailWith('DRIFT')
+    for (const { warnings, writes } of [plan, drifted]) {
+      expect(warnings).toEqual([expect.stringMatching(/^ExternalSecret .*may not read the secret/)])
+      expect(writes).toEqual([])
+    }
+  })
+
   const store = (value) => () => cluster.vault.set(SECRET_NAME, value())
   test.each([
     {
@@ -105,22 +122,6 @@ describe('External Secrets that refreshes the pull secret', () => {
     expect(failed.writes).toEqual([])
   })
 
-  test('plan warns of a failing refresh, and so does verify beside a drift', async () => {
-    externalSecrets.refuse('vault', NO_ROLE)
-    await tryUntil(EXTERNAL_SECRET, 'False')
-    const plan = await run({ mode: 'plan' })
-    const nameVault = (keyVaultName) => cluster.patch('ConfigMap', METADATA, { data: { keyVaultName } })
-    const { keyVaultName } = cluster.peek('ConfigMap', METADATA).data
-    await nameVault('edited')
-    const drifted = await run({ mode: 'verify' }).finally(() => nameVault(keyVaultName))
-    expect(plan).toSucceed()
-    expect(drifted).toFailWith('DRIFT')
-    for (const { warnings, writes } of [plan, drifted]) {
-      expect(warnings).toEqual([expect.stringMatching(/^ExternalSecret .*may not read the secret/)])
-      expect(writes).toEqual([])
-    }
-  })
-
   test('apply nudges the store and then the ExternalSecret, so a repair during the run counts', async () => {
     externalSecrets.refuse('entra', NO_CREDENTIAL)
     await tryUntil(STORE, 'False')
@@ -156,13 +157,16 @@ describe('External Secrets that refreshes the pull secret', () => {
     const { type, data } = await cluster.get('Secret', PULL_SECRET)
     await cluster.remove('Secret', PULL_SECRET)
     await cluster.until(() => ready(EXTERNAL_SECRET).reason === 'SecretMissing')
+    // A reconcile that is still queued would take the new Secret up.
+    externalSecrets.freeze()
     await cluster.create({
       kind: 'Secret',
       metadata: { name: 'additional-pull-secret', namespace: 'kube-system' },
       type,
       data,
     })
-    expect(onlyProblem(await verify(), 'EXTERNAL_SECRET_NOT_SYNCED').cause).toContain('SecretMissing')
+    const failed = await run({ mode: 'verify', timeout: '12s' })
+    expect(onlyProblem(failed, 'EXTERNAL_SECRET_NOT_SYNCED').cause).toContain('SecretMissing')
   })
 
   test('a refresh that is three weeks old fails verify, and apply asks for a new one', async () => {

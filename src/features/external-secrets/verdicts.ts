@@ -10,6 +10,11 @@ import { EXTERNAL_SECRET, STORE, type ExternalSecret, type Store } from './wirin
 const HOUR_MS = 3_600_000
 /** The controller's pause after a failure grows to seven minutes, so a short interval may be missed by that much. */
 const LATE_MS = 600_000
+/**
+ * The store is judged first, and a refused value by its condition, so such an Event is about an earlier failure.
+ * It is the latest until the next try, or when the controller has dropped later ones.
+ */
+const OF_ANOTHER_FAILURE = /is not ready$|^unable to (mutate|update) secret/
 
 /** What keeps the store or the ExternalSecret from being believed. */
 export interface Fault {
@@ -81,7 +86,6 @@ function causeOfFault({ ref, live, state }: Fault, events: readonly KubeEvent[],
   return { ...found, cause: `${effect}: ${found.cause}` }
 }
 
-/** The store is judged first, so an Event that only blames the store is from before it recovered. */
 function latestWarning(events: readonly KubeEvent[], since = ''): string | undefined {
   // The Event is recorded just before the condition, perhaps in the second before.
   const earliest = Date.parse(since) - 1000
@@ -90,7 +94,7 @@ function latestWarning(events: readonly KubeEvent[], since = ''): string | undef
     .filter((event) => event.type === 'Warning' && !(timeOf(event) < earliest))
     .toSorted((a, b) => timeOf(a) - timeOf(b))
     .at(-1)
-  return latest?.message?.endsWith('is not ready') ? undefined : latest?.message
+  return OF_ANOTHER_FAILURE.test(latest?.message ?? '') ? undefined : latest?.message
 }
 
 /** An ExternalSecret that is set never to refresh by time has no interval to miss. */

@@ -87,6 +87,7 @@ describe('the cause of a failure', () => {
 
   test('never quotes the Event of a refused value', () => {
     expect(JSON.stringify(inRefresh([warning('hunter2')], 'could not update secret'))).not.toContain('hunter2')
+    expect(JSON.stringify(inRefresh([warning('unable to mutate secret a: hunter2')]))).not.toContain('hunter2')
   })
 
   test('is left to the events of the store, when none can be read', () => {
