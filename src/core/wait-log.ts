@@ -84,7 +84,10 @@ export class WaitLog {
     const lasting = [...this.#waits.values()]
       .flat()
       .filter(({ since, isRefusal }) => isRefusal || now - since >= QUIET_MS)
-    if (now - this.#heartbeatAt >= HEARTBEAT_MS) return this.#say('Still waiting', lasting, now)
+    if (now - this.#heartbeatAt >= HEARTBEAT_MS) {
+      this.#say('Still waiting', lasting, now)
+      return
+    }
 
     const news = lasting.filter((entry) => !entry.isPlaceholder && entry.said !== textOf(entry, now))
     const isRoutineDue =
