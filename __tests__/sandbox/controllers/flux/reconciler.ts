@@ -12,8 +12,8 @@ export function mark({ metadata }, type, status, reason, message) {
 }
 
 /**
- * Reconciles an object when its spec, its request annotation or `inputOf` changes. No interval ever passes by itself,
- * so that a test notices a run that relies on one.
+ * Reconciles an object when its spec, its request annotation or `inputOf` changes, or when new arguments restart the
+ * controller. No interval ever passes by itself, so that a test notices a run that relies on one.
  *
  * `reconcile` gives a status, or a health check: a function that gives the status once there is one. Until then the
  * object's next attempt has to wait, unless a feature gate lets it cancel the check.
@@ -30,7 +30,7 @@ export class Reconciler {
       const cancels = leader.args.some((arg) => /^--feature-gates=.*CancelHealthCheckOnNewRevision=true/.test(arg))
       await each(cluster.peekAll(kind), async (object) => {
         const { uid, generation } = object.metadata
-        const trigger = JSON.stringify([generation, requestOf(object), inputOf(object)])
+        const trigger = JSON.stringify([generation, requestOf(object), inputOf(object), leader.args])
         if (!this.#attempts.has(uid)) {
           if (object.spec.suspend || this.#handled.get(uid) === trigger) return
           await sleep(cluster.delays.lag)
