@@ -76,7 +76,7 @@ export class Graph {
         if (keyOf(ref) === keyOf(first)) return { cycle: path }
         if (seen.has(keyOf(ref))) continue
         seen.add(keyOf(ref))
-        const flux = verdict ? undefined : live
+        const flux: FluxObject | undefined = verdict ? undefined : live
         if (flux?.spec?.suspend) return { chosen: ref, state: 'suspended' }
         if (notice) return { chosen: ref, state: 'paused' }
         const isIgnored = isUnderIgnored || isHealthIgnored(this.#parts.settings, live?.metadata ?? ref)
