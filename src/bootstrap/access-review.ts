@@ -1,6 +1,6 @@
 import type { V1ResourceAttributes, V1SelfSubjectAccessReview, V1SelfSubjectRulesReview } from '@kubernetes/client-node'
 import type { Problem } from '../core/problem.ts'
-import { hasStatus } from '../kube/api-error.ts'
+import { unlessForbidden } from '../kube/api-error.ts'
 import type { KubeClient } from '../kube/client.ts'
 import { KINDS } from '../kube/kinds.ts'
 import { groupOf, type BuiltIn } from '../kube/objects.ts'
@@ -52,12 +52,7 @@ async function deniedOf(kube: KubeClient, rights: readonly Right[]): Promise<Que
 async function clusterWideRules(kube: KubeClient): Promise<Rule[]> {
   const { apiVersion, kind } = KINDS.rulesReview
   const review: RulesReview = { apiVersion, kind, metadata: { name: '' }, spec: { namespace: NO_NAMESPACE } }
-  try {
-    return (await kube.create(review)).status?.resourceRules ?? []
-  } catch (error) {
-    if (hasStatus(error, 403)) return []
-    throw error
-  }
+  return (await kube.create(review).catch(unlessForbidden))?.status?.resourceRules ?? []
 }
 
 function allows({ verbs, apiGroups, resources, resourceNames = [] }: Rule, question: Question): boolean {

@@ -79,6 +79,15 @@ export function conditionOf<C extends Condition>(conditions: readonly C[] | unde
   return conditions?.find((condition) => condition.type === type)
 }
 
+/** When anything but the object's status was last written, in whole seconds. */
+export function writtenAt({ metadata }: KubeObject): string | undefined {
+  const writes = metadata.managedFields?.filter(({ subresource }) => !subresource) ?? []
+  return writes
+    .flatMap(({ time }) => time ?? [])
+    .sort()
+    .at(-1)
+}
+
 export function secretValue(secret: BuiltIn<k8s.V1Secret> | undefined, key: string): string | undefined {
   const encoded = secret?.data?.[key]
   return encoded === undefined ? undefined : Buffer.from(encoded, 'base64').toString()

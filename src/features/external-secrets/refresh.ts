@@ -1,6 +1,6 @@
 import { GracePeriods } from '../../core/grace.ts'
 import { ready, suspect, type Verdict } from '../../core/verdict.ts'
-import { hasStatus } from '../../kube/api-error.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type KubeEvent } from '../../kube/kinds.ts'
 import { describe, type Reader } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
@@ -106,8 +106,5 @@ async function readEvents(read: Reader, { ref, live, state }: Fault): Promise<Ku
   // The Events of an object without a namespace go to `default`.
   const { namespace = 'default' } = ref
   const fieldSelector = `involvedObject.uid=${live?.metadata.uid}`
-  return read.list<KubeEvent>({ ...KINDS.event, namespace, fieldSelector }).catch((error: unknown) => {
-    if (hasStatus(error, 403)) return []
-    throw error
-  })
+  return (await read.list<KubeEvent>({ ...KINDS.event, namespace, fieldSelector }).catch(unlessForbidden)) ?? []
 }

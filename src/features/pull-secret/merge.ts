@@ -2,7 +2,15 @@ import { isDeepStrictEqual } from 'node:util'
 import { fieldsOf, isMapping } from '../../core/json.ts'
 import { ready, waiting, type Verdict } from '../../core/verdict.ts'
 import { KINDS, type DaemonSet, type Node, type Secret } from '../../kube/kinds.ts'
-import { secretData, secretValue, type KubeObject, type Manifest, type Reader, type Ref } from '../../kube/objects.ts'
+import {
+  secretData,
+  secretValue,
+  writtenAt,
+  type KubeObject,
+  type Manifest,
+  type Reader,
+  type Ref,
+} from '../../kube/objects.ts'
 import { isNodeReady } from '../../kube/readiness.ts'
 
 export const DOCKER_CONFIG_KEY = '.dockerconfigjson'
@@ -70,15 +78,6 @@ export function syncerVerdict({ metadata, status = {} }: DaemonSet, nodes: reado
 /** The template has this volume only while there is a merge. */
 export function mountsMerge({ spec }: DaemonSet): boolean {
   return spec?.template?.spec?.volumes?.some(({ name }) => name === MERGED.name) ?? false
-}
-
-/** When anything but the object's status was last written, in whole seconds. */
-export function writtenAt({ metadata }: KubeObject): string | undefined {
-  const writes = metadata.managedFields?.filter(({ subresource }) => !subresource) ?? []
-  return writes
-    .flatMap(({ time }) => time ?? [])
-    .sort()
-    .at(-1)
 }
 
 /** Registries that only the merge still has count too. For a registry that both sources have, the original wins. */

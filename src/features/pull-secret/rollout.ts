@@ -1,7 +1,7 @@
 import { together } from '../../core/problem.ts'
 import { failed, ready, suspect } from '../../core/verdict.ts'
 import { KINDS, type Node, type Pod, type Secret } from '../../kube/kinds.ts'
-import { describe, secretValue } from '../../kube/objects.ts'
+import { describe, secretValue, writtenAt } from '../../kube/objects.ts'
 import { isStuckOnImagePull, podsOfWorkload, podTrouble } from '../../kube/pods.ts'
 import type { Run } from '../../run/run.ts'
 import { GLOBAL_NAMESPACE } from '../operators/olm/catalog.ts'
@@ -13,7 +13,6 @@ import {
   PULL_SECRET,
   readMergeState,
   runsSyncer,
-  writtenAt,
   type MergeState,
 } from './merge.ts'
 import { NO_RED_HAT_ENTRY, readPullSecret, RED_HAT_REGISTRY, unusable } from './validation.ts'

@@ -1,6 +1,6 @@
 import type { Problem } from '../../../core/problem.ts'
 import { ready, suspect, waiting } from '../../../core/verdict.ts'
-import { describe } from '../../../kube/objects.ts'
+import { describe, writtenAt } from '../../../kube/objects.ts'
 import { offerFor, unlistedNotice } from './catalog.ts'
 import { channelOf, upgradeBlock } from './channels.ts'
 import { isLeaving, type ClusterServiceVersion } from './csv.ts'
@@ -9,7 +9,7 @@ import { lacksConfig } from './deployments.ts'
 import { approveCommand } from './install-plan.ts'
 import { OLM_GRACE_MS, type Assessment, type Observation, type Policy } from './observation.ts'
 import { assessResolution } from './resolution.ts'
-import { CHECK_OLM, conditionMessage, editedAt, type Subscription } from './subscription.ts'
+import { CHECK_OLM, conditionMessage, type Subscription } from './subscription.ts'
 import { assessUnpacking } from './unpacking.ts'
 
 /** OLM usually answers a changed Subscription within three seconds. */
@@ -46,7 +46,7 @@ export function assessRunning(csv: ClusterServiceVersion, observation: Observati
     conditionMessage(subscription, 'InstallPlanFailed') ?? conditionMessage(subscription, 'BundleUnpackFailed')
   const head = stall || lastFailure ? undefined : headAhead(observation)
   const isUnconfigured = lacksConfig(observation)
-  const isBusy = [editedAt(subscription), csv.status?.lastTransitionTime].some((time) =>
+  const isBusy = [writtenAt(subscription), csv.status?.lastTransitionTime].some((time) =>
     policy.isWithin(time, OLM_GRACE_MS.resolution),
   )
   if (head && (isBusy || isUnpackingWell(observation)))
@@ -81,7 +81,7 @@ function awaitedReaction(
   const replaced = neighbourhood?.csvs.find((other) => other.metadata.name === csv.spec?.replaces && isLeaving(other))
   if (replaced && policy.isWithin(csv.status?.lastTransitionTime, OLM_GRACE_MS.resolution))
     return `OLM has yet to remove ${replaced.metadata.name}`
-  const isEdited = neighbourhood?.subscriptions.some((one) => policy.isWithin(editedAt(one), REACTION_MS))
+  const isEdited = neighbourhood?.subscriptions.some((one) => policy.isWithin(writtenAt(one), REACTION_MS))
   return isEdited ? 'OLM has yet to resolve its namespace again' : undefined
 }
 

@@ -41,15 +41,6 @@ export function isGenerated({ metadata }: Subscription): boolean {
   return metadata.annotations?.['olm.generated-by'] !== undefined
 }
 
-/** When the spec or the metadata last changed. OLM's status has no generation that says whether it has seen that. */
-export function editedAt({ metadata }: Subscription): string | undefined {
-  const edits = (metadata.managedFields ?? []).filter(({ subresource }) => !subresource)
-  return edits
-    .flatMap(({ time }) => time ?? [])
-    .sort()
-    .at(-1)
-}
-
 export function isSameSubscription(a: Subscription, b: Subscription): boolean {
   return a.metadata.name === b.metadata.name && a.metadata.namespace === b.metadata.namespace
 }
