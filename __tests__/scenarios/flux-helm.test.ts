@@ -1,4 +1,5 @@
 // The helm-controller is a stand-in on both back ends. The source-controller that builds its charts is not.
+import { readFileSync } from 'node:fs'
 import { describe, expect, test } from '@jest/globals'
 import { stringify } from 'yaml'
 import { timeoutOf } from '../sandbox/back-end.ts'
@@ -6,9 +7,9 @@ import { after, blamed, core, layer, note, source, useFluxCluster } from './flux
 
 const BRIEF = { timeout: timeoutOf(20) }
 
-function release(name, { chart = 'charts/app', ...spec } = {}) {
+function release(name, { chart = 'charts/app', namespace = 'default', ...spec } = {}) {
   const sourceRef = { kind: 'GitRepository', name: 'cluster-config', namespace: 'flux-system' }
-  const object = core('HelmRelease', `default/${name}`, {
+  const object = core('HelmRelease', `${namespace}/${name}`, {
     spec: { interval: '1h', chart: { spec: { chart, sourceRef } }, ...spec },
   })
   return { ...object, apiVersion: 'helm.toolkit.fluxcd.io/v2' }
@@ -70,15 +71,18 @@ describe('HelmReleases and sources under a Flux root', () => {
     await expectSynced(head)
   })
 
-  test('a value from a Secret that Helm quotes stays hidden', async () => {
+  test('a value from a Secret that Helm quotes stays hidden, also in the Event that repeats it', async () => {
     cluster.secrets.push('quoted-by-the-chart')
     await cluster.apply(
-      core('Secret', 'default/values', { stringData: { 'values.yaml': 'error: quoted-by-the-chart' } }),
+      core('Secret', 'flux-system/values', { stringData: { 'values.yaml': 'error: quoted-by-the-chart' } }),
     )
-    commit([release('vault', { valuesFrom: [{ kind: 'Secret', name: 'values' }] })])
+    commit([release('vault', { namespace: 'flux-system', valuesFrom: [{ kind: 'Secret', name: 'values' }] })])
     const failed = await run()
-    expect(blamed(failed)).toEqual(['SYNC_FAILED HelmRelease default/vault'])
+    expect(blamed(failed)).toEqual(['SYNC_FAILED HelmRelease flux-system/vault'])
     expect(failed.errors.join()).toContain('execution error at (app/templates/objects.yaml:1:4)')
+    const diagnostics = readFileSync(failed.outputs['diagnostics-path'], 'utf8')
+    expect(diagnostics).toContain('Helm install failed for release flux-system/vault')
+    expect(diagnostics).not.toContain('quoted-by-the-chart')
   })
 
   test('a chart that is not there is blamed, and not its release', async () => {

@@ -5,6 +5,7 @@ import { KINDS, type KubeEvent, type Pod } from '../kube/kinds.ts'
 import { describe, refOf, type Kind, type KubeObject, type Query } from '../kube/objects.ts'
 import { containersOf, type ContainerStatus } from '../kube/pods.ts'
 import { safeMessage } from '../manifests/engine-message.ts'
+import { withoutUrlCredentials } from '../manifests/render-error.ts'
 import type { DiagnosticScope } from '../run/feature.ts'
 import { statusAfter } from '../run/phases.ts'
 import type { Plan } from './plan.ts'
@@ -37,6 +38,8 @@ const LEFT_OUT = new Set([
   'images',
   'properties',
 ])
+// Any Event of these kinds may quote the values that they render.
+const QUOTING_VALUES = [KINDS.helmRelease]
 
 /** If `work` fails, records the cluster's state for those who cannot reach it. A cancelled job has no time for that. */
 export async function withDiagnostics(
@@ -87,8 +90,8 @@ async function collectDiagnostics(
           const previous = container.state?.waiting !== undefined
           const text = await attempt(kube.logs(refOf(pod), container.name ?? '', { previous }))
           // An engine logs the messages that it puts in a status.
-          const tail =
-            pod.metadata.namespace === engineNamespace ? text?.replace(/.+/g, (line) => safeMessage(line)) : text
+          const filter = pod.metadata.namespace === engineNamespace ? safeMessage : withoutUrlCredentials
+          const tail = text?.replace(/.+/g, (line) => filter(line))
           return { pod: describe(pod), container: container.name, tail }
         }),
     )
@@ -138,7 +141,8 @@ function latest(events: readonly KubeEvent[]): unknown[] {
     .map((event) => {
       const { type, reason, message, count, involvedObject, metadata } = event
       const object = `${involvedObject?.kind} ${metadata.namespace}/${involvedObject?.name}`
-      return bounded({ time: timeOf(event), type, object, reason, message, count })
+      const subject = QUOTING_VALUES.find(({ kind }) => kind === involvedObject?.kind)
+      return { time: timeOf(event), type, object, reason, message: bounded(message, subject), count }
     })
 }
 

@@ -1,6 +1,7 @@
 import { KINDS } from '../kube/kinds.ts'
 import type { Kind } from '../kube/objects.ts'
-import { explainRenderError } from './render-error.ts'
+import { safeHelmMessage } from './flux-message.ts'
+import { explainRenderError, withoutUrlCredentials } from './render-error.ts'
 
 export const FROM_RENDERER = /kustomize build|helm template|failed to unmarshal|failed to decode Kubernetes/i
 
@@ -32,10 +33,15 @@ const SAFE_PARTS = [
 ]
 
 /**
- * A status message of an engine, without the parts in which it may quote a Secret from git.
+ * A status message of an engine, without the parts in which it may quote a Secret, Helm's values or a URL's credential.
  * The object that failed decides: `subject` where the status has it beside the message, or else the one that the message names.
  */
 export function safeMessage(message: string, subject?: Pick<Kind, 'kind'>): string {
+  const isAboutRelease = subject?.kind === KINDS.helmRelease.kind
+  return withoutUrlCredentials(safeHelmMessage(message, isAboutRelease) ?? withoutSecrets(message, subject))
+}
+
+function withoutSecrets(message: string, subject?: Pick<Kind, 'kind'>): string {
   const [, named, kind = subject?.kind] = (subject ? null : FROM_FLUX.exec(message)) ?? []
   if (kind) return kind === KINDS.secret.kind ? withoutValues(message, named) : withoutLongValues(message)
 

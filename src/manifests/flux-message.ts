@@ -1,6 +1,8 @@
 /** How the helm-controller starts a message whose rest comes from Helm, from a chart or from the values. */
 const FROM_HELM =
   /Helm \w+ (?:to previous release \S+ with chart \S+ failed|(?:remediation )?(?:failed )?for release \S+ with chart \S+?(?: failed)?)(?=: )|could not resolve \w+ chart values reference '[^']*' with key '[^']*'/
+/** Its log has Helm's errors without such a start. */
+const IN_LOG = /"controllerKind":"HelmRelease"/
 
 /** The parts of Helm's errors that hold only names, positions and fixed words. */
 const SAFE_PARTS = [
@@ -20,17 +22,12 @@ const SAFE_PARTS = [
 
 /**
  * A message of the helm-controller, without the parts in which it may quote the values of a release, which often come
- * from a Secret. Returns undefined for a message that Helm has no part in.
+ * from a Secret. Returns undefined for a message that Helm has no part in, unless it `isAboutRelease`.
  */
-export function safeHelmMessage(message: string): string | undefined {
+export function safeHelmMessage(message: string, isAboutRelease = false): string | undefined {
   const [lead] = FROM_HELM.exec(message) ?? []
-  if (!lead) return undefined
+  if (!lead && !isAboutRelease && !IN_LOG.test(message)) return undefined
   const parts = SAFE_PARTS.flatMap((pattern) => pattern.exec(message) ?? []).map((part) => part.replace(': [', ': '))
   const shown = parts.length > 0 ? `${parts.join('; ')} (the rest is` : '(its message is'
-  return `${lead}: ${shown} left out, as it may quote a Secret)`
-}
-
-/** The source-controller quotes a source's URL as it was committed. */
-export function withoutUrlCredentials(message: string): string {
-  return message.replace(/(\bhttps?:\/\/)[^\s/]+@/g, '$1')
+  return `${lead ?? 'Helm'}: ${shown} left out, as it may quote a Secret)`
 }

@@ -27,7 +27,7 @@ export function explainRenderError(stderr: string): string {
   return withoutUrlCredentials(parts.map((part) => part.trim()).join('; '))
 }
 
-/** Removes a token from a remote base's URL, also when kustomize took it for a path and turned `://` into `:/`. */
+/** Removes the credential from each URL, also when kustomize took it for a path and turned `://` into `:/`. */
 export function withoutUrlCredentials(text: string): string {
   return text.replace(/(:\/\/?)[^/\s]*@/g, '$1')
 }

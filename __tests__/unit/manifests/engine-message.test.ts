@@ -13,6 +13,10 @@ test.each([
   'error decrypting sources: failed to load encrypted dotenv data: invalid dotenv input line: hunter2',
   'Failed sync attempt to abc: one or more objects failed to apply (dry run), reason: hunter2 is too short',
   'Failed to compare desired state to live state: failed to calculate diff: .data.x: expected string, got hunter2',
+  'Helm install failed for release a/b with chart c@1.0.0: execution error at (c/templates/d.yaml:1:4): hunter2',
+  '{"msg":"Reconciler error","controllerKind":"HelmRelease","error":"execution error at (c/d.yaml:1:4): hunter2"}',
+  "failed to checkout and determine revision: unable to clone 'https://bot:hunter2@host/x'",
+  'GitRepository/a/b dry-run failed (Invalid): spec.url: Invalid value: "git://bot:hunter2@host/x"',
 ])('a value is left out of: %s', (message) => {
   expect(safeMessage(message)).not.toContain('hunter2')
 })
@@ -30,6 +34,7 @@ test('the object that the status names beside a message decides, whatever its wo
   expect(safeMessage(message, { kind: 'Job' })).toBe(message)
   expect(safeMessage(`Job/a/b dry-run failed (Invalid): ${message}`)).toContain(message)
   expect(safeMessage('hunter2 is too short', { kind: 'Secret' })).not.toContain('hunter2')
+  expect(safeMessage('Last Helm logs: hunter2', { kind: 'HelmRelease' })).not.toContain('hunter2')
   expect(safeMessage('secret/a configured', { kind: 'Secret' })).toBe('secret/a configured')
 })
 

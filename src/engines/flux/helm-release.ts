@@ -2,7 +2,6 @@ import { failed, ready, suspect, waiting, type Verdict } from '../../core/verdic
 import { KINDS } from '../../kube/kinds.ts'
 import { conditionOf, describe, isKind } from '../../kube/objects.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
-import { safeHelmMessage } from '../../manifests/flux-message.ts'
 import type { Applier } from './kustomization.ts'
 import { currentCondition, hasOpenRequest, isReady, ownFailure, type Reference } from './objects.ts'
 import type { Source } from './source.ts'
@@ -35,7 +34,7 @@ export function releaseVerdict(release: HelmRelease, chart: Source | undefined, 
   const fix = `Correct its chart or values in git. For the whole message: oc describe helmrelease -n ${namespace} ${name}`
   const problem = { code: 'SYNC_FAILED', object: describe(release), fix } as const
   if (!hasFailedInHelm(release)) {
-    const cause = shown(failure.message)
+    const cause = safeMessage(failure.message ?? '')
     if (isStalled) return failed({ ...problem, cause })
     return isInstalling ? stillInstalling(cause) : suspect({ ...problem, cause }, SHORT_GRACE_MS)
   }
@@ -43,7 +42,7 @@ export function releaseVerdict(release: HelmRelease, chart: Source | undefined, 
   if (!hasTried(release, chart)) return RELEASING
   // After a rollback, Ready tells only of that.
   const outcomes = ['Released', 'TestSuccess'].map((type) => conditionOf(release.status?.conditions, type))
-  const cause = shown((outcomes.find((outcome) => outcome?.status === 'False') ?? failure).message)
+  const cause = safeMessage((outcomes.find((outcome) => outcome?.status === 'False') ?? failure).message ?? '')
   if (!isStalled) return suspect({ ...problem, cause }, RETRY_GRACE_MS)
   const retry = `Flux has given up. If the cause was elsewhere: flux reconcile helmrelease -n ${namespace} ${name} --reset`
   return failed({ ...problem, cause, fix: `${fix}\n${retry}` })
@@ -61,8 +60,4 @@ function hasTried({ status }: HelmRelease, chart: Source | undefined): boolean {
   // The helm-controller records a digest only for a revision that has one.
   const digest = status?.lastAttemptedRevisionDigest
   return !digest || revision.endsWith(digest)
-}
-
-function shown(message = ''): string {
-  return safeHelmMessage(message) ?? safeMessage(message)
 }

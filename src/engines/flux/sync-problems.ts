@@ -1,7 +1,6 @@
 import { suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { describe, keyOf, refOf, type Condition, type KubeObject } from '../../kube/objects.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
-import { withoutUrlCredentials } from '../../manifests/flux-message.ts'
 import { cloneErrors, diagnose, NOT_RENDERED, PATH_MISSING, type Diagnosis } from '../diagnosis.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { ROOT_SOURCE } from './source.ts'
@@ -119,7 +118,7 @@ export interface Attempt {
 
 /** Why a source cannot be fetched. */
 export function fetchVerdict(source: KubeObject, { reason, message = '' }: Condition, isInstalling: boolean): Verdict {
-  const error = { object: describe(source), text: `${reason}: ${message}`, detail: withoutUrlCredentials(message) }
+  const error = { object: describe(source), text: `${reason}: ${message}`, detail: safeMessage(message) }
   if (keyOf(refOf(source)) === keyOf(ROOT_SOURCE)) return diagnose(FETCH_ERRORS, error)
   if (isInstalling && /secrets? "[^"]*" not found/i.test(message)) return stillInstalling(error.detail)
   return diagnose(CHILD_FETCH_ERRORS, error)

@@ -3,6 +3,7 @@
 import { parse } from 'yaml'
 import { idOf } from '../../api/mirror.ts'
 import { conditionOf, decodeData, hashOf, isTrue, manifest } from '../../api/objects.ts'
+import { warn } from '../kubelet.ts'
 import { each } from '../loop.ts'
 import { entryOf } from './kustomize-controller.ts'
 import { Leader } from './leader.ts'
@@ -91,6 +92,7 @@ export class HelmController {
     const rest = { ...attempt, lastHandledResetAt: resetAt }
     if (error) {
       const released = { reason: `${Action}Failed`, message: `Helm ${action} failed ${subject}: ${error}` }
+      await warn(this.#cluster, release, released.reason, `${released.message}\n\nLast Helm logs:\n\n${error}`)
       return { ...rest, conditions: failure(release, released) }
     }
     const outcome = ['True', `${Action}Succeeded`, `Helm ${action} succeeded ${subject}`]
