@@ -1,7 +1,7 @@
 // The helm-controller is a stand-in on both back ends. The source-controller that builds its charts is not.
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from '@jest/globals'
-import { stringify } from 'yaml'
+import { parse, stringify } from 'yaml'
 import { timeoutOf } from '../sandbox/back-end.ts'
 import { after, blamed, core, layer, note, source, useFluxCluster } from './flux-cluster.ts'
 
@@ -40,6 +40,25 @@ describe('HelmReleases and sources under a Flux root', () => {
       )
     }
     expect((await expectSynced(cluster.git.own.head())).writes).toEqual([])
+  })
+
+  test('a credential that may read only some of them is told what was not checked, and still sees a failure', async () => {
+    const { rules } = parse(readFileSync('gitops/verify/clusterrole.yaml', 'utf8'))
+    const others = rules.filter(({ apiGroups }) => !/toolkit|coordination/.test(apiGroups.join()))
+    const named = ['leases', 'gitrepositories', 'kustomizations', 'helmreleases']
+    const token = await cluster.tokenFor([...others, { apiGroups: ['*'], resources: named, verbs: ['get'] }])
+    const inputs = { mode: 'verify', kubeconfig: cluster.kubeconfig({ token }), timeout: timeoutOf(8) }
+    const registry = source('HelmRepository', 'default/registry', { type: 'oci', url: 'oci://127.0.0.1/charts' })
+    await expectSynced(commit([release('database'), registry]))
+    const { notices } = await expectSynced(cluster.git.own.head(), inputs)
+    expect(notices.filter((notice) => notice.includes('may not list Leases'))).toHaveLength(1)
+    expect(notices.filter((notice) => notice.includes('not fully checked'))).toEqual([
+      expect.stringMatching(/HelmRelease default\/database.*HelmRepository default\/registry/),
+    ])
+
+    commit([release('broken', { values: { error: 'no' } })])
+    await run()
+    expect(blamed(await run(inputs))).toEqual(['SYNC_FAILED HelmRelease default/broken'])
   })
 
   test('a frozen helm-controller fails the run only while the tree has a HelmRelease', async () => {

@@ -9,11 +9,6 @@ import { isRolledOut } from '../../kube/readiness.ts'
 import { INSTANCE, instanceVerdict } from './instance.ts'
 import { FLUX_NAMESPACE, type FluxObject } from './objects.ts'
 
-export const CONTROLLERS: Query = {
-  ...KINDS.deployment,
-  namespace: FLUX_NAMESPACE,
-  labelSelector: 'app.kubernetes.io/part-of=flux',
-}
 export const LEASES: Query = { ...KINDS.lease, namespace: FLUX_NAMESPACE }
 export const KUSTOMIZE_CONTROLLER = 'kustomize-controller'
 export const SYNC_CONTROLLERS = ['source-controller', KUSTOMIZE_CONTROLLER]
@@ -24,6 +19,14 @@ const NO_POD_GRACE_MS = 120_000
 const DOWN_GRACE_MS = 10_000
 /** A new pod waits 35 s before it takes the Lease of one that has crashed. */
 const TAKEOVER_MS = 50_000
+
+/** Returns the Deployments that exist. They are read by name, since `verify` need not have the right to list them. */
+export async function readControllers(read: Reader, names: readonly string[]): Promise<Deployment[]> {
+  const found = await Promise.all(
+    names.map((name) => read.get<Deployment>({ ...KINDS.deployment, namespace: FLUX_NAMESPACE, name })),
+  )
+  return found.filter((deployment) => deployment !== undefined)
+}
 
 /** Whether the named controllers have their pods. Without them, Flux's objects keep their last status for ever. */
 export async function podsVerdict(

@@ -25,7 +25,6 @@ interface FluxHandOver extends TreeWait {
 export const fluxRoot: Feature<FluxHandOver> = {
   rights: () => [
     ...rightsTo(['list'], [KINDS.fluxInstance]),
-    ...rightsTo(['list'], [KINDS.lease], FLUX_NAMESPACE),
     ...rightsTo(WRITE, [KINDS.fluxInstance, KINDS.gitRepository, KINDS.kustomization, KINDS.secret], FLUX_NAMESPACE),
   ],
   preview: ({ settings, overlay }) => ({ objects: previewRoot(settings, chooseSource(settings, overlay).source) }),

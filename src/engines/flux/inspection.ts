@@ -1,5 +1,6 @@
 import { listOf } from '../../core/problem.ts'
 import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind, keyOf, refOf, type Reader, type Ref } from '../../kube/objects.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
@@ -10,14 +11,14 @@ import { INSTALL_RECHECK_MS, type Attempts, type Standing } from './attempts.ts'
 import { Graph } from './graph.ts'
 import type { HelmRelease } from './helm-release.ts'
 import type { Kustomization } from './kustomization.ts'
-import { Members, type Member } from './members.ts'
+import { Members, UNREAD, type Member } from './members.ts'
 import { commitOf, isSource, type FluxObject } from './objects.ts'
 import { lagsBehind, sourceOf } from './prerequisites.ts'
 import { INVENTORY_LAG_MS, type Progress } from './progress.ts'
 import { Snapshot } from './snapshot.ts'
 import { follows, isStatic, ROOT_SOURCE, type GitRepository, type Source } from './source.ts'
 import { SHORT_GRACE_MS, stillInstalling, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
-import { fetchedCommit, isBehind } from './sync-verdict.ts'
+import { fetchedCommit, isBehind, statusVerdict } from './sync-verdict.ts'
 
 /** What lasts from one look at the tree to the next. */
 export interface SyncState {
@@ -98,7 +99,8 @@ export class Inspection {
     if (!live) return { verdict: missing(ref, standing), isBlocked: true }
     if (live.metadata.deletionTimestamp) return { verdict: terminating(live) }
     if (live.spec?.suspend) return this.#stopped(live, 'it is suspended')
-    const blockers = await this.#graph.blockersOf(live)
+    const blockers = await this.#graph.blockersOf(live).catch(unlessForbidden)
+    if (!blockers) return { verdict: statusVerdict(live), notice: UNREAD }
     if (blockers.length > 0) return this.#blocked(live, blockers)
     if (isSource(live)) return this.#source(live, standing)
     return isKind(live, KINDS.helmRelease) ? this.#release(live, standing) : this.#kustomization(live, standing)
@@ -111,7 +113,7 @@ export class Inspection {
 
   /** What the object waits for becomes its children, so that the one at fault is named and the object is not. */
   async #blocked(live: FluxObject, blockers: readonly Ref[]): Promise<Findings> {
-    const impasse = await this.#graph.impasseOf(live)
+    const impasse = await this.#graph.impasseOf(live).catch(unlessForbidden)
     if (impasse && 'chosen' in impasse) {
       const notice = `it is not brought up to date while ${describe(impasse.chosen)} is ${impasse.state}`
       return this.#stopped(live, notice, blockers)

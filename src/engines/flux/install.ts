@@ -8,7 +8,7 @@ import { describe, type KubeObject, type Manifest } from '../../kube/objects.ts'
 import { readManifest } from '../../manifests/plain-tree.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
-import { CONTROLLERS, podsVerdict, SYNC_CONTROLLERS } from './controllers.ts'
+import { podsVerdict, readControllers, SYNC_CONTROLLERS } from './controllers.ts'
 import { foreignFlux, foreignInstance, INSTANCE } from './instance.ts'
 import { isLabelled } from './tracking.ts'
 
@@ -34,7 +34,9 @@ export async function installFlux(run: Run, wanted: Manifest): Promise<void> {
   if (note) changes.record({ object, action: 'skipped', note })
   else await writer.ensure(live, wanted, { force: false })
   if (policy.writes)
-    await waits.until(object, async (read) => podsVerdict(read, await read.list(CONTROLLERS), SYNC_CONTROLLERS))
+    await waits.until(object, async (read) =>
+      podsVerdict(read, await readControllers(read, SYNC_CONTROLLERS), SYNC_CONTROLLERS),
+    )
 }
 
 function reasonToLeave({ engine, settings, log }: Run, live: KubeObject, wanted: Manifest): string | undefined {

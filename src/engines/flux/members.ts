@@ -1,5 +1,5 @@
 import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
-import { hasStatus } from '../../kube/api-error.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind, keyOf, refOf, type KubeObject, type Ref } from '../../kube/objects.ts'
 import { podTrouble } from '../../kube/pods.ts'
@@ -15,6 +15,8 @@ import { SHORT_GRACE_MS, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
 import { isLabelled } from './tracking.ts'
 
 const RESTORE_GRACE_MS = 60_000
+
+export const UNREAD = 'the credential may not read it or what it waits for, so it was not fully checked'
 
 /** An object that a Kustomization or a HelmRelease has applied, or whose health it checks. */
 export interface Member {
@@ -60,7 +62,8 @@ export class Members {
       })
 
     // Kustomizations are read first, so that no object is older than the status which says that it was applied.
-    await Promise.all(refs.filter((ref) => isKind(ref, KINDS.kustomization)).map((ref) => this.#snapshot.get(ref)))
+    const layers = refs.filter((ref) => isKind(ref, KINDS.kustomization))
+    await Promise.all(layers.map((ref) => this.#snapshot.get(ref).catch(unlessForbidden)))
     const isCustom = (ref: Ref): boolean => !isFluxKind(ref) && hasExpression(owner, ref)
     const first = await Promise.all(refs.filter((ref) => isAlwaysRead(ref) && !isCustom(ref)).map(judge))
     if (!first.some(({ holdsCheck }) => holdsCheck) && !this.#progress.isHeldUp(owner)) return first
@@ -89,11 +92,9 @@ export class Members {
   }
 
   /** No credential but an admin's can be expected to read every kind that a repository holds. */
-  #read(ref: Ref, judge: (live: KubeObject | undefined) => Promise<Member>): Promise<Member> {
-    return this.#snapshot.get(ref).then(judge, (error: unknown) => {
-      if (isFluxKind(ref) || !hasStatus(error, 403)) throw error
-      return { ref, verdict: ready, notice: 'the credential may not read it, so its health was not checked' }
-    })
+  async #read(ref: Ref, judge: (live: KubeObject | undefined) => Promise<Member>): Promise<Member> {
+    const member = await this.#snapshot.get(ref).then(judge, unlessForbidden)
+    return member ?? { ref, verdict: ready, notice: UNREAD }
   }
 
   #isLost(ref: Ref, live: KubeObject | undefined): boolean {

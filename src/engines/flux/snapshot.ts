@@ -1,4 +1,4 @@
-import { hasStatus } from '../../kube/api-error.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type Deployment, type Pod } from '../../kube/kinds.ts'
 import { keyOf, refOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
 
@@ -9,6 +9,7 @@ export class Snapshot {
   readonly #read: Reader
   readonly #known: ByKey
   readonly #lists = new Map<string, Promise<ByKey | undefined>>()
+  readonly #singles = new Map<string, Promise<KubeObject | undefined>>()
 
   constructor(read: Reader, known: readonly KubeObject[]) {
     this.#read = read
@@ -20,7 +21,7 @@ export class Snapshot {
     if (known) return known as T
     const all = await this.#list({ apiVersion: ref.apiVersion, kind: ref.kind })
     // A credential that may not list a kind in all namespaces may still read the objects of the tree.
-    return all ? (all.get(keyOf(ref)) as T | undefined) : this.#read.get<T>(ref)
+    return (all ? all.get(keyOf(ref)) : await this.#getOne(ref)) as T | undefined
   }
 
   /** The pods of a workload. They only explain its state, so a credential that may not list them gets none. */
@@ -32,14 +33,15 @@ export class Snapshot {
     )
   }
 
+  #getOne(ref: Ref): Promise<KubeObject | undefined> {
+    const object = this.#singles.get(keyOf(ref)) ?? this.#read.get(ref)
+    this.#singles.set(keyOf(ref), object)
+    return object
+  }
+
   #list(query: Query): Promise<ByKey | undefined> {
     const key = [query.apiVersion, query.kind, query.namespace].join()
-    const list =
-      this.#lists.get(key) ??
-      this.#read.list(query).then(byKey, (error: unknown) => {
-        if (!hasStatus(error, 403)) throw error
-        return undefined
-      })
+    const list = this.#lists.get(key) ?? this.#read.list(query).then(byKey, unlessForbidden)
     this.#lists.set(key, list)
     return list
   }

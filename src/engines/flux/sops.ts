@@ -1,5 +1,5 @@
 import { together, type Problem } from '../../core/problem.ts'
-import { hasStatus } from '../../kube/api-error.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type ConfigMap, type Secret } from '../../kube/kinds.ts'
 import { describe, isKind, secretValue, type KubeObject, type Ref } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
@@ -20,7 +20,7 @@ export async function findCiphertext({ kube, log }: Run, root: Kustomization): P
   if (root.spec?.decryption) return []
   const read = (ref: Ref): Promise<KubeObject | undefined> =>
     kube.get(ref).catch((error: unknown) => {
-      if (!hasStatus(error, 403)) throw error
+      unlessForbidden(error)
       log.warning(
         `${describe(root)} does not decrypt, and the credential may not read all its objects to check that none holds SOPS ciphertext.`,
       )

@@ -6,7 +6,7 @@ import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { ROOT_SOURCE } from './source.ts'
 
 /** For a failure that may be from before its cause was mended. A Kustomization is retried every 30 s. */
-const STALE_GRACE_MS = 40_000
+export const STALE_GRACE_MS = 40_000
 /** For what an operator may bring a moment after it has become ready. */
 export const SHORT_GRACE_MS = 20_000
 const NETWORK_GRACE_MS = 180_000

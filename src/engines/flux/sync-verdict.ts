@@ -1,6 +1,7 @@
 import type { Result } from '../../core/result.ts'
-import { failed, ready, waiting, type Verdict } from '../../core/verdict.ts'
+import { failed, ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { describe, type Condition } from '../../kube/objects.ts'
+import { safeMessage } from '../../manifests/engine-message.ts'
 import {
   hasApplied,
   healthFailure,
@@ -8,9 +9,17 @@ import {
   revisionBeingChecked,
   type Kustomization,
 } from './kustomization.ts'
-import { commitOf, currentCondition, hasOpenRequest, isReady, notReady, ownFailure } from './objects.ts'
+import {
+  commitOf,
+  currentCondition,
+  hasOpenRequest,
+  isReady,
+  notReady,
+  ownFailure,
+  type FluxObject,
+} from './objects.ts'
 import type { GitRepository, Source } from './source.ts'
-import { applyVerdict, fetchVerdict, type Attempt } from './sync-problems.ts'
+import { applyVerdict, fetchVerdict, STALE_GRACE_MS, type Attempt } from './sync-problems.ts'
 
 export const FETCHING = waiting('Flux is reading the repository')
 
@@ -59,6 +68,17 @@ export function kustomizationVerdict(live: Kustomization, revision: string | und
   return waiting(
     `Flux is still checking the health of ${nameOf(checked)}, which holds up the next for up to 5 minutes unless its feature gate CancelHealthCheckOnNewRevision is on`,
   )
+}
+
+/** What an object's own status says, for a credential that may not read its source or its dependencies. */
+export function statusVerdict(live: FluxObject): Verdict {
+  if (isReady(live)) return ready
+  const failure = notReady(live)
+  if (!failure) return waiting('Flux is reconciling it')
+  const cause = safeMessage(failure.message ?? '')
+  if (!ownFailure(live)) return waiting(cause)
+  const fix = 'Correct what the message names, and run again.'
+  return suspect({ code: 'SYNC_FAILED', object: describe(live), cause, fix }, STALE_GRACE_MS)
 }
 
 /** Flux clears a failure whenever it tries again, which must not restart that failure's grace period. */

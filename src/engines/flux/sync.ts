@@ -1,27 +1,28 @@
 import { failOn } from '../../core/problem.ts'
 import { failed, ready, waiting, type Verdict } from '../../core/verdict.ts'
 import { sameSource } from '../../features/source/choice.ts'
-import { KINDS, type Deployment, type Lease } from '../../kube/kinds.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
+import { KINDS, type Lease } from '../../kube/kinds.ts'
 import { describe, isKind, type Reader, type Ref } from '../../kube/objects.ts'
 import { isInstalling, type Run } from '../../run/run.ts'
 import type { HandOver, SyncListener } from '../hand-over.ts'
 import { sourceChanged, SyncGoal } from '../sync-goal.ts'
 import { Attempts } from './attempts.ts'
 import {
-  CONTROLLERS,
   HELM_CONTROLLER,
   KUSTOMIZE_CONTROLLER,
   leaderVerdict,
   LEASES,
   named,
   podsVerdict,
+  readControllers,
   SYNC_CONTROLLERS,
 } from './controllers.ts'
 import { sharedFieldsNotice } from './field-ownership.ts'
 import { Inspection, type SyncState } from './inspection.ts'
 import { INSTANCE, instanceVerdict } from './instance.ts'
 import { ROOT_KUSTOMIZATION, rootOf, type Kustomization } from './kustomization.ts'
-import type { FluxObject } from './objects.ts'
+import { FLUX_NAMESPACE, type FluxObject } from './objects.ts'
 import { Progress } from './progress.ts'
 import { findCiphertext } from './sops.ts'
 import { fluxUrlOf, ROOT_SOURCE, type GitRepository } from './source.ts'
@@ -29,6 +30,7 @@ import { barrier, fetchedCommit, isBehind, syncState } from './sync-verdict.ts'
 
 /** A Lease and a health check age without any event. */
 const RECHECK_MS = 10_000
+const LEASES_UNREAD = `The credential may not list Leases in ${FLUX_NAMESPACE}, so it was not checked that Flux's controllers are at work.`
 
 export interface TreeWait extends HandOver {
   /** The wait keeps the children that are not ready here, the broken ones first, for the diagnostics. */
@@ -64,14 +66,15 @@ class TreeSync {
       read.get<GitRepository>(ROOT_SOURCE),
       read.get<Kustomization>(ROOT_KUSTOMIZATION),
       read.get<FluxObject>(INSTANCE),
-      read.list<Deployment>(CONTROLLERS),
+      readControllers(read, [...SYNC_CONTROLLERS, HELM_CONTROLLER]),
       // Each renewal would wake the wait, so the Leases are not watched.
-      run.kube.list<Lease>(LEASES),
+      run.kube.list<Lease>(LEASES).catch(unlessForbidden),
     ])
+    if (!leases) run.log.notice(LEASES_UNREAD)
     const judgeControllers = async (names: readonly string[]): Promise<Verdict[]> => {
       const pods = await podsVerdict(read, deployments, names)
       const needed = deployments.filter(({ metadata }) => names.includes(metadata.name))
-      return pods.state === 'ready' ? needed.map((one) => leaderVerdict(one, leases, run.kube)) : [pods]
+      return pods.state === 'ready' ? needed.map((one) => leaderVerdict(one, leases ?? [], run.kube)) : [pods]
     }
 
     if (!root || !repository) return [gone(run, root ? ROOT_SOURCE : ROOT_KUSTOMIZATION)]

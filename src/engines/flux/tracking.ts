@@ -1,4 +1,4 @@
-import { hasStatus } from '../../kube/api-error.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { conditionOf, keyOf, refOf, type KubeObject, type Reader } from '../../kube/objects.ts'
 import type { Tracking } from '../../run/state.ts'
@@ -19,12 +19,8 @@ export function isTrackedByRoot({ metadata: { labels } }: KubeObject): boolean {
 
 /** A credential that may not list every Kustomization has only the labels to go by. */
 export async function readTracking(read: Reader): Promise<Tracking> {
-  try {
-    return trackingBy(await read.list<Kustomization>(KINDS.kustomization))
-  } catch (error) {
-    if (!hasStatus(error, 403)) throw error
-    return { isTracked: isLabelled, isTrackedByRoot }
-  }
+  const kustomizations = await read.list<Kustomization>(KINDS.kustomization).catch(unlessForbidden)
+  return kustomizations ? trackingBy(kustomizations) : { isTracked: isLabelled, isTrackedByRoot }
 }
 
 /** Flux leaves its labels on an object that has left git, so the Kustomization that they name has to list it too. */
