@@ -1,14 +1,15 @@
 // The helm-controller is a stand-in on both back ends. The source-controller that builds its charts is not.
+import { readFileSync } from 'node:fs'
 import { describe, expect, test } from '@jest/globals'
-import { stringify } from 'yaml'
+import { parse, stringify } from 'yaml'
 import { timeoutOf } from '../sandbox/back-end.ts'
 import { after, blamed, core, layer, note, source, useFluxCluster } from './flux-cluster.ts'
 
 const BRIEF = { timeout: timeoutOf(20) }
 
-function release(name, { chart = 'charts/app', ...spec } = {}) {
+function release(name, { chart = 'charts/app', namespace = 'default', ...spec } = {}) {
   const sourceRef = { kind: 'GitRepository', name: 'cluster-config', namespace: 'flux-system' }
-  const object = core('HelmRelease', `default/${name}`, {
+  const object = core('HelmRelease', `${namespace}/${name}`, {
     spec: { interval: '1h', chart: { spec: { chart, sourceRef } }, ...spec },
   })
   return { ...object, apiVersion: 'helm.toolkit.fluxcd.io/v2' }
@@ -41,6 +42,25 @@ describe('HelmReleases and sources under a Flux root', () => {
     expect((await expectSynced(cluster.git.own.head())).writes).toEqual([])
   })
 
+  test('a credential that may read only some of them is told what was not checked, and still sees a failure', async () => {
+    const { rules } = parse(readFileSync('gitops/verify/clusterrole.yaml', 'utf8'))
+    const others = rules.filter(({ apiGroups }) => !/toolkit|coordination/.test(apiGroups.join()))
+    const named = ['leases', 'gitrepositories', 'kustomizations', 'helmreleases']
+    const token = await cluster.tokenFor([...others, { apiGroups: ['*'], resources: named, verbs: ['get'] }])
+    const inputs = { mode: 'verify', kubeconfig: cluster.kubeconfig({ token }), timeout: timeoutOf(8) }
+    const registry = source('HelmRepository', 'default/registry', { type: 'oci', url: 'oci://127.0.0.1/charts' })
+    await expectSynced(commit([release('database'), registry]))
+    const { notices } = await expectSynced(cluster.git.own.head(), inputs)
+    expect(notices.filter((notice) => notice.includes('may not list Leases'))).toHaveLength(1)
+    expect(notices.filter((notice) => notice.includes('not fully checked'))).toEqual([
+      expect.stringMatching(/HelmRelease default\/database.*HelmRepository default\/registry/),
+    ])
+
+    commit([release('broken', { values: { error: 'no' } })])
+    await run()
+    expect(blamed(await run(inputs))).toEqual(['SYNC_FAILED HelmRelease default/broken'])
+  })
+
   test('a frozen helm-controller fails the run only while the tree has a HelmRelease', async () => {
     await expectSynced(commit([release('database')]))
     await flux.helm.freeze()
@@ -70,15 +90,18 @@ describe('HelmReleases and sources under a Flux root', () => {
     await expectSynced(head)
   })
 
-  test('a value from a Secret that Helm quotes stays hidden', async () => {
+  test('a value from a Secret that Helm quotes stays hidden, also in the Event that repeats it', async () => {
     cluster.secrets.push('quoted-by-the-chart')
     await cluster.apply(
-      core('Secret', 'default/values', { stringData: { 'values.yaml': 'error: quoted-by-the-chart' } }),
+      core('Secret', 'flux-system/values', { stringData: { 'values.yaml': 'error: quoted-by-the-chart' } }),
     )
-    commit([release('vault', { valuesFrom: [{ kind: 'Secret', name: 'values' }] })])
+    commit([release('vault', { namespace: 'flux-system', valuesFrom: [{ kind: 'Secret', name: 'values' }] })])
     const failed = await run()
-    expect(blamed(failed)).toEqual(['SYNC_FAILED HelmRelease default/vault'])
+    expect(blamed(failed)).toEqual(['SYNC_FAILED HelmRelease flux-system/vault'])
     expect(failed.errors.join()).toContain('execution error at (app/templates/objects.yaml:1:4)')
+    const diagnostics = readFileSync(failed.outputs['diagnostics-path'], 'utf8')
+    expect(diagnostics).toContain('Helm install failed for release flux-system/vault')
+    expect(diagnostics).not.toContain('quoted-by-the-chart')
   })
 
   test('a chart that is not there is blamed, and not its release', async () => {

@@ -1,13 +1,12 @@
 import { suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { describe, keyOf, refOf, type Condition, type KubeObject } from '../../kube/objects.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
-import { withoutUrlCredentials } from '../../manifests/flux-message.ts'
 import { cloneErrors, diagnose, NOT_RENDERED, PATH_MISSING, type Diagnosis } from '../diagnosis.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { ROOT_SOURCE } from './source.ts'
 
 /** For a failure that may be from before its cause was mended. A Kustomization is retried every 30 s. */
-const STALE_GRACE_MS = 40_000
+export const STALE_GRACE_MS = 40_000
 /** For what an operator may bring a moment after it has become ready. */
 export const SHORT_GRACE_MS = 20_000
 const NETWORK_GRACE_MS = 180_000
@@ -119,7 +118,7 @@ export interface Attempt {
 
 /** Why a source cannot be fetched. */
 export function fetchVerdict(source: KubeObject, { reason, message = '' }: Condition, isInstalling: boolean): Verdict {
-  const error = { object: describe(source), text: `${reason}: ${message}`, detail: withoutUrlCredentials(message) }
+  const error = { object: describe(source), text: `${reason}: ${message}`, detail: safeMessage(message) }
   if (keyOf(refOf(source)) === keyOf(ROOT_SOURCE)) return diagnose(FETCH_ERRORS, error)
   if (isInstalling && /secrets? "[^"]*" not found/i.test(message)) return stillInstalling(error.detail)
   return diagnose(CHILD_FETCH_ERRORS, error)
