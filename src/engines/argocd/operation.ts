@@ -7,6 +7,7 @@ export const LONG_AGO = '2000-01-01T00:00:00Z'
 const RETRY_NOTE = /( due to application controller sync timeout)?\. Retrying attempt #\d+ at \S+$/
 const MISSING_DEPENDENCY =
   /could not find .*requested resource|no matches for kind|namespaces "[^"]+" not found|failed calling webhook|conversion webhook/
+const TERMINATING = /unable to create new content in namespace ([a-z\d-]+) because it is being terminated/
 
 export function messageOf({ message = 'no reason given' }: OperationState): string {
   return message.replace(RETRY_NOTE, '')
@@ -46,6 +47,14 @@ export function isOnlyDegraded(state: OperationState): boolean {
   return failures.length > 0 && failures.every(({ hookType, status }) => !hookType && status !== 'SyncFailed')
 }
 
+/** The namespace that refused an object because it was being deleted. */
+export function terminatingNamespaceIn(state: OperationState): string | undefined {
+  return resultsOf(state)
+    .filter(hasFailed)
+    .map(({ message = '' }) => TERMINATING.exec(message)?.[1])
+    .find(Boolean)
+}
+
 /** The refused object to blame. One that no install and no grant can help comes first. */
 export function refusalIn(state: OperationState): SyncedResource | undefined {
   const refusals = resultsOf(state).filter(({ status }) => status === 'SyncFailed')
@@ -55,6 +64,7 @@ export function refusalIn(state: OperationState): SyncedResource | undefined {
 
 /** The failure may be for want of a CRD, a namespace or a webhook. A failed hook does not say what it lacked. */
 export function mayNeedInstall(state: OperationState): boolean {
+  if (terminatingNamespaceIn(state)) return false
   const refusal = refusalIn(state)
   return refusal ? lacksDependency(refusal) : resultsOf(state).some((result) => result.hookType && hasFailed(result))
 }
@@ -75,6 +85,7 @@ function lacksDependency({ message = '' }: SyncedResource): boolean {
   return MISSING_DEPENDENCY.test(message)
 }
 
+/** The API server also calls a write to a namespace that is being deleted forbidden, but no right helps there. */
 function isForbidden({ message = '' }: SyncedResource): boolean {
-  return message.includes('is forbidden')
+  return message.includes('is forbidden') && !TERMINATING.test(message)
 }

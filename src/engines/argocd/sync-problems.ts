@@ -1,10 +1,11 @@
 import type { Problem } from '../../core/problem.ts'
 import type { Verdict } from '../../core/verdict.ts'
+import { namespaceTerminating } from '../../kube/namespaces.ts'
 import { describe } from '../../kube/objects.ts'
 import { FROM_RENDERER, safeMessage } from '../../manifests/engine-message.ts'
 import { cloneErrors, diagnose, NOT_RENDERED, PATH_MISSING, type Diagnosis } from '../diagnosis.ts'
 import { ARGOCD_NAMESPACE, isRoot, resourceRef, type Application, type OperationState } from './application.ts'
-import { messageOf, refusalIn } from './operation.ts'
+import { messageOf, refusalIn, terminatingNamespaceIn } from './operation.ts'
 
 export const SYNC_GRACE_MS = {
   /** A new CA or host key reaches the repository server through a mounted ConfigMap, which takes up to 90 s. */
@@ -76,12 +77,18 @@ export function comparisonVerdict(application: Application, text: string, isFres
   return diagnose(table, { object: describe(application), text, detail: safeMessage(text), staleForMs })
 }
 
-/** Why a sync failed, or is being retried. */
-export function operationProblem(application: Application, state: OperationState): Problem {
-  // A run starts only the root's sync again, since a child's hooks are another team's business.
-  const retry = isRoot(application)
+/** A run starts only the root's sync again, since a child's hooks are another team's business. */
+export function howToRetry(application: Application): string {
+  return isRoot(application)
     ? 'The next run starts the sync again.'
     : `A new commit starts the sync again; without one, sync ${application.metadata.name} in Argo CD.`
+}
+
+/** Why a sync failed, or is being retried. */
+export function operationProblem(application: Application, state: OperationState): Problem {
+  const terminating = terminatingNamespaceIn(state)
+  if (terminating) return namespaceTerminating(terminating)
+  const retry = howToRetry(application)
   const message = messageOf(state)
   const resources = state.syncResult?.resources ?? []
   const refused = refusalIn(state)

@@ -3,7 +3,7 @@ import { conditionOf, describe } from '../../kube/objects.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
 import type { Goal } from '../sync-goal.ts'
 import { resourceRef, type Application, type ManagedResource, type OperationState } from './application.ts'
-import { couldNotCompare, isFailing, isOnlyDegraded, messageOf } from './operation.ts'
+import { couldNotCompare, isFailing, isOnlyDegraded, messageOf, terminatingNamespaceIn } from './operation.ts'
 import {
   differencesOf,
   hasAttempted,
@@ -70,6 +70,7 @@ function runningVerdict(application: Application, goal: Goal): Verdict {
   }
   if (couldNotCompare(state)) return comparisonVerdict(application, messageOf(state), false)
   if (!isFailing(state)) return waiting(state.message ? `syncing: ${safeMessage(messageOf(state))}` : 'syncing')
+  if (terminatingNamespaceIn(state)) return failed(operationProblem(application, state))
   return suspect(
     operationProblem(application, state),
     isOnlyDegraded(state) ? SYNC_GRACE_MS.degraded : SYNC_GRACE_MS.attempt,
