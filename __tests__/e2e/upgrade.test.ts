@@ -7,6 +7,7 @@ import { useAzure } from '../sandbox/azure/jest.ts'
 import { READ_ONLY } from '../sandbox/cluster.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { randomSecret } from '../sandbox/openshift.ts'
+import { releasedRightsInputs } from '../sandbox/released-rights.ts'
 import { nightlyInputs } from '../sandbox/verify-role.ts'
 import { matching, pullSecretOn } from './baseline.ts'
 import { nameOf, recordedOwnersOf, RELEASED, restore, runWorkflow } from './recording.ts'
@@ -68,6 +69,16 @@ describe.each(RECORDINGS)('a cluster that a release left (%s)', (folder) => {
 
   test('passes a nightly check, which reads no Secret', async () => {
     expect(await run(await nightlyInputs(cluster))).toSucceed()
+  })
+
+  test('passes verify with only the rights that the release asked for, and says what those leave out', async () => {
+    const verified = await run(await releasedRightsInputs(cluster, setup.inputs.engine))
+    expect(verified).toSucceed()
+    expect(verified.result.sync).toMatchObject({ status: 'Synced', revision: repository.head(), confirmed: true })
+    expect(matching(verified.notices, /may not read/)).toEqual([
+      expect.stringMatching(/Lease external-secrets\/external-secrets-controller.*aro-gitops-bootstrap-verify/),
+    ])
+    expect(verified.summary).toMatch(/Exceptions: .*that the credential may not read/)
   })
 
   test('gets an apply that restarts nothing, deletes nothing and touches no Subscription', async () => {

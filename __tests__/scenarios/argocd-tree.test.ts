@@ -1,10 +1,12 @@
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { ROOT } from '../e2e/baseline.ts'
 import { phasesOf } from '../e2e/operator-story.ts'
+import { idOf } from '../sandbox/api/mirror.ts'
 import { manifest, now } from '../sandbox/api/objects.ts'
 import { timeoutOf } from '../sandbox/back-end.ts'
 import { podTemplate } from '../sandbox/controllers/kubelet.ts'
 import { useCluster } from '../sandbox/jest.ts'
+import { releasedRightsInputs } from '../sandbox/released-rights.ts'
 import {
   application,
   applicationSet,
@@ -130,6 +132,20 @@ describe('a root with children, grandchildren and generated Applications', () =>
       expect(statesOf(done).monitoring).toBe('ignored')
     },
   )
+
+  test('names it, and an operator at zero replicas, with only the rights that release 1.0 asked for', async () => {
+    const inputs = await releasedRightsInputs(cluster, 'argocd')
+    const [operatorId] = cluster.peekAll('Deployment', 'tracing').map(idOf)
+    const scale = (replicas) => cluster.patch('Deployment', operatorId, { spec: { replicas } })
+    await scale(0)
+    const done = await run({ ...inputs, timeout: timeoutOf(12) })
+    await scale(1)
+    expect(done.result.problems.map(({ code, object }) => `${code} ${object}`).sort()).toEqual([
+      `OPERATOR_FAILED Deployment ${operatorId}`,
+      `SYNC_PATH_INVALID ${named('monitoring')}`,
+    ])
+    expect(done.notices).toContainEqual(expect.stringMatching(/may not read.*ApplicationSet openshift-gitops\/teams/))
+  })
 
   test('only warns of it once git has given it the annotation, and passes the commit that mends it', async () => {
     commitFolders({ 'apps/platform': [application('logging'), application('monitoring', { metadata: IGNORED })] })
@@ -277,5 +293,48 @@ describe('what the user chose for a child', () => {
       expect(await run({ timeout: timeoutOf(15) })).toSucceed()
       expect(cluster.peek('ServiceAccount', `${NAMESPACE}/team`).metadata.annotations[key]).toBe(value)
     }
+  })
+})
+
+describe('a sync into a namespace that is being deleted', () => {
+  // The next attempt is an hour away, so a problem can only come from the first.
+  const cluster = useCluster({ externalAuth: 'none', delays: { retry: 3_600_000 } })
+  const syncPolicy = { automated: {}, retry: { limit: 5, backoff: { duration: '1h', maxDuration: '1h' } } }
+  const { run, commitRoot, commitFolders } = treeOf(cluster)
+  const settings = object('v1', 'ConfigMap', 'leaving/settings')
+  const terminating = { code: 'NAMESPACE_TERMINATING', object: 'Namespace leaving' }
+  const GRACE_PERIOD = /Namespace leaving.*a failure if it lasts/
+
+  async function terminate() {
+    await cluster.create(manifest('Namespace', 'leaving', { metadata: { finalizers: ['example.com/slow'] } }))
+    await cluster.remove('Namespace', 'leaving')
+  }
+
+  beforeAll(async () => expect(await run()).toSucceed())
+
+  test("names the namespace at once where the sync is a child's, before a right that it lacks too", async () => {
+    await terminate()
+    commitFolders({ 'apps/late': [settings, object('v1', 'ServiceAccount', 'default/robot')] })
+    commitRoot([application('late', { syncPolicy })])
+    const done = await run({ timeout: timeoutOf(20) })
+    expect(done.result.problems).toMatchObject([{ ...terminating, cause: expect.stringContaining('config > late') }])
+    expect(done.log).not.toMatch(GRACE_PERIOD)
+  })
+
+  test('says that the child has yet to be synced again once the namespace is gone', async () => {
+    await cluster.patch('Namespace', 'leaving', { metadata: { finalizers: null } })
+    await cluster.until(() => !cluster.peek('Namespace', 'leaving'))
+    const done = await run({ timeout: timeoutOf(8) })
+    expect(done.result.problems).toMatchObject([
+      { code: 'SYNC_FAILED', object: named('late'), cause: expect.stringContaining('has not been tried since') },
+    ])
+  })
+
+  test("names the namespace at once where the sync is the root's", async () => {
+    await terminate()
+    commitRoot([settings])
+    const done = await run({ timeout: timeoutOf(20) })
+    expect(done.result.problems).toMatchObject([terminating])
+    expect(done.log).not.toMatch(GRACE_PERIOD)
   })
 })

@@ -22,7 +22,9 @@ export function exceptionsOf({ operators, sync, tree = [], changes }: Result): E
     .filter((status) => status !== 'Synced' && status !== 'Healthy')
     .map((status) => STATUSES.find((known) => known === status) ?? 'Unknown')
   const held = operators.filter(({ waitingCsv }) => waitingCsv)
-  const isPartial = changes.some(({ action, note }) => action === 'skipped' && note === 'not compared')
+  const skipped = changes.filter(({ action }) => action === 'skipped')
+  const isPartial = skipped.some(({ note }) => note === 'not compared')
+  const unread = skipped.filter(({ note }) => note === 'not read')
   return {
     operators: clause(operators.filter(isIgnored), 'operator', 'whose health is ignored'),
     sync: [
@@ -32,6 +34,7 @@ export function exceptionsOf({ operators, sync, tree = [], changes }: Result): E
     ],
     others: [
       ...clause(held, 'upgrade', 'waiting for approval'),
+      ...clause(unread, 'object', 'that the credential may not read'),
       ...(isPartial ? ['the comparisons that need a Secret'] : []),
     ],
   }

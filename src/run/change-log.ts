@@ -1,12 +1,13 @@
-import type { Problem } from '../core/problem.ts'
+import { listOf, type Problem } from '../core/problem.ts'
 import { isWrite, type Change, type Result } from '../core/result.ts'
 import type { Log } from '../core/run-context.ts'
 import { MISSING } from './drift.ts'
 import type { ModePolicy } from './mode-policy.ts'
 
 const NOT_COMPARED = 'not compared'
+const NOT_READ = 'not read'
 /** The reasons to skip an object that every run meets again. */
-const ROUTINE_NOTES = ['owned by git', 'not in git', NOT_COMPARED]
+const ROUTINE_NOTES = ['owned by git', 'not in git', NOT_COMPARED, NOT_READ]
 
 /** Logs what a run changes or would change, and keeps one entry per object for the result: its first real change. */
 export class ChangeLog {
@@ -16,6 +17,7 @@ export class ChangeLog {
   readonly #positions = new Map<string, number>()
   readonly #explanations = new Map<string, string | undefined>()
   readonly #leftOut = new Set<string>()
+  readonly #unread = new Set<string>()
   /** How many of the entries `logRoutine` has covered. */
   #covered = 0
   readonly #firstChange = new AbortController()
@@ -55,6 +57,12 @@ export class ChangeLog {
     if (object) this.record({ object, action: 'skipped', note: NOT_COMPARED })
   }
 
+  /** Notes an object whose health is not checked, because the credential may not read it. */
+  leaveUnread(object: string): void {
+    if (!this.#unread.has(object)) this.record({ object, action: 'skipped', note: NOT_READ })
+    this.#unread.add(object)
+  }
+
   hasCreated(object: string): boolean {
     return this.#result.changes[this.#positions.get(object) ?? -1]?.action === 'created'
   }
@@ -67,8 +75,13 @@ export class ChangeLog {
     if (counts.length > 0) this.#log.info(`Objects left as they are: ${counts.join(', ')}`)
   }
 
-  /** Gives one notice for all the comparisons that were left out. */
+  /** Gives one notice for all the objects that were not read, and one for all the comparisons that were left out. */
   logLeftOut(): void {
+    if (this.#unread.size > 0) {
+      this.#log.notice(
+        `Not checked, because the credential may not read them: ${listOf([...this.#unread].sort())}. The ClusterRole aro-gitops-bootstrap-verify, in the action's gitops/verify, has the rights.`,
+      )
+    }
     if (this.#leftOut.size === 0) return
     this.#log.notice(
       `Not checked, because the credential may not read Secrets: ${[...this.#leftOut].sort().join('; ')}.`,

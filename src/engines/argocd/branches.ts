@@ -2,7 +2,6 @@
 import type { V1CronJob } from '@kubernetes/client-node'
 import type { Settings } from '../../core/settings.ts'
 import { awaitsApproval, type Subscription } from '../../features/operators/olm/subscription.ts'
-import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind, keyOf, type BuiltIn, type Kind, type Ref } from '../../kube/objects.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
@@ -28,10 +27,11 @@ export async function branchesOf(application: Application, listing: Listing, set
     suspendedResources(application, listing),
   ])
   const isPending = ({ status }: ManagedResource): boolean => status !== 'Synced' && isAutomated(application)
-  // A child that a sync has yet to create is its parent's concern.
-  const children = await filter(
-    listed,
-    async (child) => child.status === 'Synced' || (await listing.get(resourceRef(child))) !== undefined,
+  // A child that a sync has yet to create, or that the credential may not read, is its parent's concern.
+  const children = await filter(listed, async (child) =>
+    child.status === 'Synced'
+      ? listing.canRead(resourceRef(child))
+      : (await listing.get(resourceRef(child))) !== undefined,
   )
 
   const unhealthy = new Set(unhealthyResources(application))
@@ -58,12 +58,12 @@ function suspendedResources(application: Application, listing: Listing): Promise
   return filter(resourcesInGit(application), async (resource) => {
     if (resource.health?.status === 'Suspended') return true
     if (resource.kind !== KINDS.cronJob.kind || !isForThisCluster(application)) return false
-    const live = await listing.get<BuiltIn<V1CronJob>>(resourceRef(resource)).catch(unlessForbidden)
+    const live = await listing.get<BuiltIn<V1CronJob>>(resourceRef(resource))
     return live?.spec?.suspend === true
   })
 }
 
-function isForThisCluster({ spec }: Application): boolean {
+export function isForThisCluster({ spec }: Application): boolean {
   return THIS_CLUSTER.test(spec?.destination?.server ?? '') || spec?.destination?.name === 'in-cluster'
 }
 

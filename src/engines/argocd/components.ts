@@ -1,6 +1,8 @@
 // Whether Argo CD's own programs run. The operator's status cannot say: it calls zero replicas Running.
 import type { Problem } from '../../core/problem.ts'
 import { failed, ready, suspect, type Verdict } from '../../core/verdict.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
+import { listOrGet } from '../../kube/by-name.ts'
 import { KINDS, type Deployment, type Pod, type StatefulSet } from '../../kube/kinds.ts'
 import { describe, type Reader } from '../../kube/objects.ts'
 import { podsLabelled, podTrouble } from '../../kube/pods.ts'
@@ -17,6 +19,21 @@ const COMPONENTS = {
 }
 export type Component = keyof typeof COMPONENTS
 
+const REDIS_HA = ['redis-ha-server', 'redis-ha-haproxy']
+/** The workloads that are no Deployments, with their field in the ArgoCD resource's status and their pods' name. */
+const STATEFUL_SETS = new Map<string, StatefulPart>([
+  ['application-controller', { field: 'applicationController', pods: 'application-controller' }],
+  ['redis-ha-server', { field: 'redis', pods: 'redis-ha' }],
+])
+const DEPLOYMENTS = [...Object.values(COMPONENTS).map(({ workload }) => workload), ...REDIS_HA]
+  .filter((suffix) => !STATEFUL_SETS.has(suffix))
+  .map((suffix) => `${INSTANCE.argoCd.name}-${suffix}`)
+
+interface StatefulPart {
+  readonly field: 'applicationController' | 'redis'
+  readonly pods: string
+}
+
 type Workload = Deployment | StatefulSet
 
 const GRACE_MS = {
@@ -31,21 +48,23 @@ const GRACE_MS = {
 export interface Installation {
   readonly argoCd?: ArgoCd
   readonly workloads: readonly Workload[]
+  /** False if the credential may not list StatefulSets. */
+  readonly hasStatefulSets: boolean
 }
 
 export async function readInstallation(read: Reader): Promise<Installation> {
   const [argoCd, deployments, statefulSets] = await Promise.all([
     read.get<ArgoCd>(INSTANCE.argoCd),
-    read.list<Deployment>({ ...KINDS.deployment, namespace: ARGOCD_NAMESPACE }),
-    read.list<StatefulSet>({ ...KINDS.statefulSet, namespace: ARGOCD_NAMESPACE }),
+    listOrGet<Deployment>(read, { ...KINDS.deployment, namespace: ARGOCD_NAMESPACE }, DEPLOYMENTS),
+    read.list<StatefulSet>({ ...KINDS.statefulSet, namespace: ARGOCD_NAMESPACE }).catch(unlessForbidden),
   ])
-  return { argoCd, workloads: [...deployments, ...statefulSets] }
+  return { argoCd, workloads: [...deployments, ...(statefulSets ?? [])], hasStatefulSets: statefulSets !== undefined }
 }
 
 /** Ready if the component has a pod that serves. It reads pods only to say why not. */
 export async function componentVerdict(
   read: Reader,
-  { argoCd, workloads }: Installation,
+  { argoCd, workloads, hasStatefulSets }: Installation,
   component: Component,
 ): Promise<Verdict> {
   if (!argoCd || argoCd.metadata.deletionTimestamp) {
@@ -58,10 +77,16 @@ export async function componentVerdict(
   const switchedOff = switchedOffProblem(argoCd, component)
   if (switchedOff) return failed(switchedOff)
 
-  const { title, workload: suffix } = COMPONENTS[component]
-  const suffixes =
-    component === 'redis' && argoCd.spec?.ha?.enabled ? ['redis-ha-server', 'redis-ha-haproxy'] : [suffix]
-  for (const name of suffixes.map((one) => `${argoCd.metadata.name}-${one}`)) {
+  const { title, workload: usual } = COMPONENTS[component]
+  const suffixes = component === 'redis' && argoCd.spec?.ha?.enabled ? REDIS_HA : [usual]
+  for (const suffix of suffixes) {
+    const unlisted = hasStatefulSets ? undefined : STATEFUL_SETS.get(suffix)
+    if (unlisted) {
+      const verdict = await verdictByStatus(read, argoCd, unlisted, title)
+      if (verdict.state !== 'ready') return verdict
+      continue
+    }
+    const name = `${argoCd.metadata.name}-${suffix}`
     const workload = workloads.find(({ metadata }) => metadata.name === name)
     if (!workload) {
       const problem = down(
@@ -74,6 +99,18 @@ export async function componentVerdict(
     if (!isServing(workload, component)) return whyNotServing(read, workload, title)
   }
   return ready
+}
+
+/** The operator says Running when all replicas are ready, so a pod has to show that there are any. */
+async function verdictByStatus(read: Reader, argoCd: ArgoCd, part: StatefulPart, title: string): Promise<Verdict> {
+  const labels = { 'app.kubernetes.io/name': `${argoCd.metadata.name}-${part.pods}` }
+  const pods = await read.list<Pod>(podsLabelled(ARGOCD_NAMESPACE, labels))
+  const isRunning = argoCd.status?.[part.field] === 'Running'
+  if (isRunning && pods.length > 0) return ready
+  const cause = `its ${title} ${pods.length > 0 ? 'is not ready' : 'has no pod'}`
+  const problem = down(describe(argoCd), cause, `See why: oc describe statefulsets -n ${ARGOCD_NAMESPACE}`)
+  if (isRunning) return suspect(problem, GRACE_MS.undo)
+  return podTrouble(pods) ?? suspect(problem, pods.length > 0 ? GRACE_MS.start : GRACE_MS.creation)
 }
 
 function switchedOffProblem(argoCd: ArgoCd, component: Component): Problem | undefined {

@@ -15,6 +15,7 @@ import { noticeOf } from './notices.ts'
 import { isFailing, mayNeedInstall } from './operation.ts'
 import { ASK_AGAIN_MS, type Refreshes } from './refreshes.ts'
 import { branchesOf } from './branches.ts'
+import { unlessNamespaceHasGone } from './terminating.ts'
 import { MOMENTS_MS, stalenessOf } from './staleness.ts'
 import { awaitsSync, differencesOf, hasFailed, isBehind, isSuperseded, isUpToDate, revisionsOf } from './status.ts'
 import { operationProblem, SYNC_GRACE_MS } from './sync-problems.ts'
@@ -46,7 +47,7 @@ export class Inspector {
   constructor(run: Run, look: Look) {
     this.#run = run
     this.#look = look
-    this.#listing = new Listing(look.read)
+    this.#listing = new Listing(look.read, (object) => run.changes.leaveUnread(object))
   }
 
   async child(ref: Ref, position: Position): Promise<TreeNode> {
@@ -122,7 +123,7 @@ export class Inspector {
       ...branches,
       ref: refOf(application),
       live: application,
-      verdict: await judge(),
+      verdict: await unlessNamespaceHasGone(this.#look.read, application, await judge()),
       isSettled,
       subscriptions: isSettled ? branches.subscriptions : [],
       status: {

@@ -1,4 +1,5 @@
 import { awaitsApproval, conditionMessage, type Subscription } from '../../features/operators/olm/subscription.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type Pod } from '../../kube/kinds.ts'
 import { describe, isKind, type KubeObject, type Reader } from '../../kube/objects.ts'
 import { podTrouble } from '../../kube/pods.ts'
@@ -17,7 +18,7 @@ export async function findInstall(read: Reader, root: Application): Promise<stri
   const [subscriptions, pods, children] = await Promise.all([
     read.list<Subscription>(KINDS.subscription),
     read.list<Pod>({ ...KINDS.pod, fieldSelector: 'status.phase=Pending' }),
-    Promise.all(childRefs.map((ref) => read.get<Application>(ref))),
+    Promise.all(childRefs.map((ref) => read.get<Application>(ref).catch(unlessForbidden))),
   ])
   const found =
     subscriptions.find(isInstalling) ??

@@ -61,7 +61,7 @@ export interface ArgoCd extends KubeObject {
       ingress?: { enabled?: boolean }
     }
   }
-  status?: { host?: string; conditions?: Condition[] }
+  status?: { applicationController?: string; redis?: string; host?: string; conditions?: Condition[] }
 }
 
 interface OpenShiftRoute extends KubeObject {

@@ -1,27 +1,52 @@
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { isKind, keyOf, refOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
+import {
+  describe,
+  isKind,
+  keyOf,
+  refOf,
+  type KubeObject,
+  type Query,
+  type Reader,
+  type Ref,
+} from '../../kube/objects.ts'
 import type { ApplicationSet } from './application-set.ts'
 import { ARGOCD_NAMESPACE, type Application } from './application.ts'
 import { isFailing } from './operation.ts'
 import { isSyncing } from './status.ts'
 
-/** The objects of a tree during one look at the cluster. Each kind costs one list, and none until it is needed. */
+/** The objects of one kind by their keys, or undefined if the credential may not list them. */
+type Listed = Map<string, KubeObject> | undefined
+
+/**
+ * The objects of a tree during one look at the cluster. Each kind costs one list, and none until it is needed.
+ * Where the list is forbidden, objects are read by name. `onUnread` hears of those that cannot be read at all.
+ */
 export class Listing {
   readonly #read: Reader
-  readonly #lists = new Map<string, Promise<Map<string, KubeObject>>>()
+  readonly #onUnread: (object: string) => void
+  readonly #lists = new Map<string, Promise<Listed>>()
+  readonly #named = new Map<string, Promise<{ live?: KubeObject } | undefined>>()
 
-  constructor(read: Reader) {
+  constructor(read: Reader, onUnread: (object: string) => void) {
+    this.#onUnread = onUnread
     this.#read = read
   }
 
   async get<T extends KubeObject>(ref: Ref): Promise<T | undefined> {
-    return (await this.#list(ref)).get(keyOf(ref)) as T | undefined
+    return (await this.#find(ref))?.live as T | undefined
+  }
+
+  async canRead(ref: Ref): Promise<boolean> {
+    return (await this.#find(ref)) !== undefined
   }
 
   /** The set's status does not list them in every version, but each has an owner reference. */
-  async generatedBy({ metadata: { namespace, uid } }: ApplicationSet): Promise<Application[]> {
+  async generatedBy(set: ApplicationSet): Promise<Application[]> {
+    const { namespace, uid } = set.metadata
     const applications = await this.#list({ ...KINDS.application, namespace })
-    return [...applications.values()].filter(({ metadata }) =>
+    if (!applications) this.#onUnread(`the Applications of ${describe(set)}`)
+    return [...(applications?.values() ?? [])].filter(({ metadata }) =>
       metadata.ownerReferences?.some((owner) => owner.uid === uid),
     )
   }
@@ -35,11 +60,22 @@ export class Listing {
   async syncing(): Promise<Application | undefined> {
     const applications = await this.#list({ ...KINDS.application, namespace: ARGOCD_NAMESPACE })
     return applications
-      .values()
+      ?.values()
       .find((one: Application) => isSyncing(one) && !isFailing(one.status?.operationState ?? {}))
   }
 
-  #list({ apiVersion, kind, namespace }: Query): Promise<Map<string, KubeObject>> {
+  /** Returns undefined if the credential may not read the object. */
+  async #find(ref: Ref): Promise<{ live?: KubeObject } | undefined> {
+    const key = keyOf(ref)
+    const listed = await this.#list(ref)
+    if (listed) return { live: listed.get(key) }
+    const named = this.#named.get(key) ?? this.#read.get(ref).then((live) => ({ live }), unlessForbidden)
+    this.#named.set(key, named)
+    if (!(await named)) this.#onUnread(describe(ref))
+    return named
+  }
+
+  #list({ apiVersion, kind, namespace }: Query): Promise<Listed> {
     // Most trees stay in Argo CD's own namespace, and then need no right beyond it.
     const isLocal = namespace === ARGOCD_NAMESPACE && !isKind({ apiVersion, kind }, KINDS.subscription)
     const key = `${kind} ${isLocal}`
@@ -48,10 +84,10 @@ export class Listing {
     return list
   }
 
-  async #fetch(query: Query): Promise<Map<string, KubeObject>> {
+  async #fetch(query: Query): Promise<Listed> {
     // The sets are read first, so that no set's status speaks of Applications that the list lacks.
     if (isKind(query, KINDS.application)) await this.#list({ ...KINDS.applicationSet, namespace: query.namespace })
-    const objects = await this.#read.list(query)
-    return new Map(objects.map((object) => [keyOf(refOf(object)), object]))
+    const objects = await this.#read.list(query).catch(unlessForbidden)
+    return objects && new Map(objects.map((object) => [keyOf(refOf(object)), object]))
   }
 }

@@ -37,8 +37,7 @@ export const argoCdRoot: Feature<HandOver> = {
   rights: () => [
     ...rightsTo(WRITE, [KINDS.application], ARGOCD_NAMESPACE),
     ...rightsTo([...WRITE, 'list'], [KINDS.secret], ARGOCD_NAMESPACE),
-    ...rightsTo(['get'], [KINDS.appProject, KINDS.argoCd], ARGOCD_NAMESPACE),
-    ...rightsTo(['list'], [KINDS.deployment, KINDS.statefulSet], ARGOCD_NAMESPACE),
+    ...rightsTo(['get'], [KINDS.appProject, KINDS.argoCd, KINDS.deployment], ARGOCD_NAMESPACE),
   ],
   diagnostics: () => ({
     queries: [KINDS.application, KINDS.applicationSet, KINDS.statefulSet].map((kind) => ({

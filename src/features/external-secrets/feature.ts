@@ -48,8 +48,7 @@ export const externalSecrets: Feature<WiringPlan | undefined> = {
   rights: () => [
     ...rightsTo(WRITE, [KINDS.externalSecretsConfig, KINDS.clusterSecretStore]),
     ...rightsTo(WRITE, [KINDS.externalSecret], EXTERNAL_SECRET.namespace),
-    ...rightsTo(['list'], [KINDS.deployment], OPERAND_NAMESPACE),
-    ...rightsTo(['get'], [KINDS.lease], OPERAND_NAMESPACE),
+    ...rightsTo(['get'], [KINDS.deployment], OPERAND_NAMESPACE),
   ],
   diagnostics: () => ({
     queries: [KINDS.clusterSecretStore, { ...KINDS.externalSecret, namespace: EXTERNAL_SECRET.namespace }],

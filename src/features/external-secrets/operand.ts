@@ -1,5 +1,7 @@
 import type { Problem } from '../../core/problem.ts'
 import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
+import { listOrGet } from '../../kube/by-name.ts'
 import type { Clock } from '../../kube/client.ts'
 import { KINDS, type Deployment, type Lease } from '../../kube/kinds.ts'
 import { missingLeader } from '../../kube/lease.ts'
@@ -58,18 +60,26 @@ export async function isWebhookDown(read: Reader): Promise<boolean> {
 }
 
 /** Ready while the controller lives and the webhook serves. Without the controller, every status stays as it was. */
-export async function operandVerdict({ kube }: Run, read: Reader): Promise<Verdict> {
-  // The Lease is read unwatched, since its renewals would wake the wait every two seconds.
+export async function operandVerdict(run: Run, read: Reader): Promise<Verdict> {
   const [deployments, lease] = await Promise.all([
-    read.list<Deployment>({ ...KINDS.deployment, namespace }),
-    kube.get<Lease>(LEASE),
+    listOrGet<Deployment>(read, { ...KINDS.deployment, namespace }, [CONTROLLER.name, WEBHOOK.name]),
+    readLease(run),
   ])
   for (const ref of [CONTROLLER, WEBHOOK]) {
     const live = deployments.find(({ metadata }) => metadata.name === ref.name)
     const verdict = await workloadVerdict(read, ref, live)
     if (verdict.state !== 'ready') return verdict
   }
-  return leaderVerdict(lease, kube)
+  return leaderVerdict(lease, run.kube)
+}
+
+/** The Lease is read unwatched, since its renewals would wake the wait every two seconds. */
+function readLease({ kube, changes }: Run): Promise<Lease | undefined> {
+  return kube.get<Lease>(LEASE).catch((error: unknown) => {
+    unlessForbidden(error)
+    changes.leaveUnread(describe(LEASE))
+    return undefined
+  })
 }
 
 async function workloadVerdict(read: Reader, ref: Ref, live: Deployment | undefined): Promise<Verdict> {

@@ -1,11 +1,12 @@
 import { failOn, Failure, together } from '../../core/problem.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe } from '../../kube/objects.ts'
 import { rightsTo, type Feature, type Preflight } from '../../run/feature.ts'
 import type { ApplyPlan } from '../overlay/apply-plan.ts'
 import { applyDeferred, applyOverlay } from '../overlay/apply.ts'
 import { overlay } from '../overlay/feature.ts'
-import { checkNamespaces } from '../overlay/namespaces.ts'
+import { checkNamespaces, getNamespaces } from '../overlay/namespaces.ts'
 import { isAtTarget } from '../source/choice.ts'
 import { source } from '../source/feature.ts'
 import { findObstacles, type Obstacle } from './obstacles.ts'
@@ -29,7 +30,8 @@ const { subscription, csv, installPlan, operatorGroup, catalogSource, packageMan
 export const operators: Feature<OperatorPlan> = {
   rights: () => [
     ...rightsTo(['list'], [operatorGroup, packageManifest, KINDS.pod, KINDS.job]),
-    ...rightsTo(['get', 'list'], [subscription, csv, installPlan, catalogSource, KINDS.deployment, KINDS.namespace]),
+    ...rightsTo(['get', 'list'], [subscription, csv, installPlan, catalogSource]),
+    ...rightsTo(['get'], [KINDS.deployment]),
   ],
   preview: () => ({}),
   diagnostics: (plan) => ({
@@ -42,8 +44,12 @@ export const operators: Feature<OperatorPlan> = {
     // These reads start now, so that they overlap with the overlay's and with those of the catalogs.
     const snapshots = new Snapshots(kube)
     const snapshot = snapshots.current()
-    const [namespaces, plan] = await together([kube.list(KINDS.namespace), preflight.decisionOf(overlay)])
+    const [listed, plan] = await together([
+      kube.list(KINDS.namespace).catch(unlessForbidden),
+      preflight.decisionOf(overlay),
+    ])
     const objects = plan.tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
+    const namespaces = listed ?? (await getNamespaces(preflight, [...objects, ...plan.subscriptions]))
 
     const check = async (): Promise<Set<string>> => {
       // Subscriptions in git prove that OLM is there, which spares later runs a round trip.

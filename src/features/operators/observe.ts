@@ -1,5 +1,6 @@
 import { Failure } from '../../core/problem.ts'
-import { ApiError } from '../../kube/api-error.ts'
+import { ApiError, unlessForbidden } from '../../kube/api-error.ts'
+import { getEach } from '../../kube/by-name.ts'
 import { KINDS, type Deployment, type Job, type Pod } from '../../kube/kinds.ts'
 import { keyOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
 import { podsLabelled } from '../../kube/pods.ts'
@@ -22,14 +23,16 @@ export const OPERATOR_DEPLOYMENTS: Query = { ...KINDS.deployment, labelSelector:
 export async function observeOperator(read: Reader, ref: Ref): Promise<Observation | undefined> {
   const subscription = await read.get<Subscription>(ref)
   if (!subscription) return undefined
+  const query = { ...OPERATOR_DEPLOYMENTS, namespace: ref.namespace }
   const [version, offers, all] = await Promise.all([
     readVersion(read, subscription),
     readOffers(read, subscription),
-    subscription.status?.currentCSV ? read.list<Deployment>({ ...OPERATOR_DEPLOYMENTS, namespace: ref.namespace }) : [],
+    subscription.status?.currentCSV ? read.list<Deployment>(query).catch(unlessForbidden) : [],
   ])
   const { csv } = version
   const names = (csv?.spec?.install?.spec?.deployments ?? []).map(({ name }) => name)
-  const deployments = all.filter(({ metadata }) => names.includes(metadata.name))
+  const deployments =
+    all?.filter(({ metadata }) => names.includes(metadata.name)) ?? (await getEach<Deployment>(read, query, names))
   const basics = { subscription, ...version, offers, deployments }
   const [peers, details] = await Promise.all([
     // Until then the dependencies share the operator's plan, and so its fate.
@@ -90,7 +93,7 @@ async function readProgress(read: Reader, basics: Observation): Promise<Partial<
   const { namespace: name = '' } = subscription.metadata
   const isInstalling = csv !== undefined && !isInstalled(basics)
   const [namespace, groups, plan, pods] = await Promise.all([
-    read.get({ ...KINDS.namespace, name }),
+    read.get({ ...KINDS.namespace, name }).catch(unlessForbidden),
     read.list<OperatorGroup>({ ...KINDS.operatorGroup, namespace: name }),
     isHeld ? undefined : readPlan(read, subscription),
     isInstalling ? readOperatorPods(read, csv) : undefined,

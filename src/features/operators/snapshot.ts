@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type Deployment } from '../../kube/kinds.ts'
 import { refOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
 import { observeOperator, OPERATOR_DEPLOYMENTS, ORIGINAL_CSVS, readOffers } from './observe.ts'
@@ -62,7 +63,7 @@ export class Snapshot {
   /** Returns undefined if the operator's state calls for objects of a kind that the snapshot lacks. */
   async observe(subscription: Subscription): Promise<Observation | undefined> {
     const { subscriptions, csvs, groups, catalogs, deployments } = await this.inventory
-    const byKind = new Map<string, readonly KubeObject[]>([
+    const byKind = new Map<string, readonly KubeObject[] | undefined>([
       [KINDS.subscription.kind, subscriptions],
       [KINDS.csv.kind, csvs],
       [KINDS.operatorGroup.kind, groups],
@@ -72,7 +73,7 @@ export class Snapshot {
     const lacking = new Set<string>()
     const list = async <T extends KubeObject>(query: Query): Promise<T[]> => {
       if (query.kind === KINDS.packageManifest.kind) return this.#listPackages(query)
-      if (!byKind.has(query.kind)) lacking.add(query.kind)
+      if (!byKind.get(query.kind)) lacking.add(query.kind)
       return (byKind.get(query.kind) ?? []).filter(({ metadata }) => metadata.namespace === query.namespace) as T[]
     }
     const get = async <T extends KubeObject>(ref: Ref): Promise<T | undefined> =>
@@ -94,7 +95,7 @@ async function readInventory(read: Reader): Promise<Inventory> {
     read.list<ClusterServiceVersion>(ORIGINAL_CSVS),
     read.list<OperatorGroup>(KINDS.operatorGroup),
     read.list<CatalogSource>(KINDS.catalogSource),
-    read.list<Deployment>(OPERATOR_DEPLOYMENTS),
+    read.list<Deployment>(OPERATOR_DEPLOYMENTS).catch(unlessForbidden),
   ])
   // Subscriptions are read last, so that a CSV which another run has just installed is not taken for a leftover.
   return { csvs, groups, catalogs, deployments, subscriptions: await read.list<Subscription>(KINDS.subscription) }

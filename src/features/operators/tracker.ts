@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { failOn, Failure, type Problem } from '../../core/problem.ts'
 import type { OperatorStatus } from '../../core/result.ts'
 import { failed, ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isTerminating, namespaceTerminating } from '../../kube/namespaces.ts'
 import { describe, refOf, type Reader } from '../../kube/objects.ts'
@@ -180,7 +181,8 @@ export class OperatorTracker {
 
 async function judgeMissing(read: Reader, subscription: Subscription): Promise<Verdict> {
   const { namespace: name = '' } = subscription.metadata
-  if (isTerminating(await read.get({ ...KINDS.namespace, name }))) return failed(namespaceTerminating(name))
+  const namespace = await read.get({ ...KINDS.namespace, name }).catch(unlessForbidden)
+  if (isTerminating(namespace)) return failed(namespaceTerminating(name))
   const fix = 'Find out what deletes it or keeps git from creating it, then run again.'
   const problem: Problem = { code: 'OPERATOR_FAILED', object: describe(subscription), cause: 'it does not exist', fix }
   return suspect(problem, OLM_GRACE_MS.csv)

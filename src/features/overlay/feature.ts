@@ -1,4 +1,5 @@
 import { together } from '../../core/problem.ts'
+import { listOrGet } from '../../kube/by-name.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind, keyOf, refOf, type Manifest } from '../../kube/objects.ts'
 import { rightsTo, WRITE, type Feature, type Right } from '../../run/feature.ts'
@@ -17,9 +18,16 @@ export const overlay: Feature<ApplyPlan> = {
 
   async decide({ kube, engine, cluster, overlay: { objects, fallback: engineObjects } }) {
     const subscriptions = kube.list<Subscription>(KINDS.subscription)
-    const listed = together(LISTED.map((kind) => kube.list(kind))).then(
-      (lists) => new Map(lists.flat().map((live) => [keyOf(refOf(live)), live])),
-    )
+    const namespaces = [...objects, ...engineObjects].filter((object) => isKind(object, KINDS.namespace))
+    const listed = together([
+      listOrGet(
+        kube,
+        KINDS.namespace,
+        namespaces.map(({ metadata }) => metadata.name),
+      ),
+      kube.list(KINDS.operatorGroup),
+      subscriptions,
+    ]).then((lists) => new Map(lists.flat().map((live) => [keyOf(refOf(live)), live])))
     const withLive = async (manifest: Manifest): Promise<Pair> => {
       const ref = refOf(manifest)
       const kind = LISTED.find((one) => isKind(ref, one))

@@ -23,7 +23,8 @@ export interface Inventory {
   readonly csvs: readonly ClusterServiceVersion[]
   readonly groups: readonly OperatorGroup[]
   readonly catalogs: readonly CatalogSource[]
-  readonly deployments: readonly Deployment[]
+  /** Undefined if the credential may not list them. */
+  readonly deployments?: readonly Deployment[]
 }
 
 export interface WantedOperators {
