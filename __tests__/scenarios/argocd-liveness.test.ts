@@ -4,6 +4,7 @@ import { follow } from '../e2e/operator-story.ts'
 import { isTrue } from '../sandbox/api/objects.ts'
 import { timeoutOf } from '../sandbox/back-end.ts'
 import { useCluster } from '../sandbox/jest.ts'
+import { releasedRightsInputs } from '../sandbox/released-rights.ts'
 import { applicationSet, NAMESPACE, note, treeOf } from './argocd-cluster.ts'
 
 const PROJECT = `${NAMESPACE}/default`
@@ -48,6 +49,20 @@ describe('an Argo CD of which a part does not run', () => {
     await cluster.patch('Deployment', `${NAMESPACE}/${NAMESPACE}-redis`, { spec: { replicas: 0 } })
     await cluster.until(() => podsOf('redis').length === 0 && cluster.peek('ArgoCD', ARGOCD).status.redis === 'Running')
     await follow(cluster, onlyProblem(await verify(), 'CONTROLLER_DOWN', 'Redis is scaled to zero'))
+    expect(await run()).toSucceed()
+  })
+
+  test('fails on a controller at zero replicas also for an identity that may not read StatefulSets', async () => {
+    const inputs = await releasedRightsInputs(cluster, 'argocd')
+    const scale = (replicas) =>
+      cluster.patch('StatefulSet', `${NAMESPACE}/${NAMESPACE}-application-controller`, { spec: { replicas } })
+    cluster.gitops.pause()
+    await scale(0)
+    await cluster.until(() => podsOf('application-controller').length === 0)
+    const verified = await run({ ...inputs, timeout: '6s' })
+    await scale(1)
+    cluster.gitops.resume()
+    onlyProblem(verified, 'CONTROLLER_DOWN', 'application controller has no pod')
     expect(await run()).toSucceed()
   })
 

@@ -2,15 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { fieldsOf, isMapping } from '../../core/json.ts'
 import { ready, waiting, type Verdict } from '../../core/verdict.ts'
 import { KINDS, type DaemonSet, type Node, type Secret } from '../../kube/kinds.ts'
-import {
-  secretData,
-  secretValue,
-  writtenAt,
-  type KubeObject,
-  type Manifest,
-  type Reader,
-  type Ref,
-} from '../../kube/objects.ts'
+import { secretData, secretValue, writtenAt, type Manifest, type Reader, type Ref } from '../../kube/objects.ts'
 import { isNodeReady } from '../../kube/readiness.ts'
 
 export const DOCKER_CONFIG_KEY = '.dockerconfigjson'
