@@ -112,6 +112,7 @@ export class Container {
       folder,
       token,
       namespace: metadata.namespace,
+      hostname: metadata.name.slice(0, 63),
       env,
       logPath: this.logPath,
     })

@@ -6,8 +6,8 @@ import { killGroup } from '../run-folder.ts'
 
 const GRACE_MS = 10_000
 const ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount'
-// Where a pod finds its ServiceAccount. Only this process sees the mount.
-const AS_POD = `mount -n -t tmpfs pod /var/run && mkdir -p ${ACCOUNT} && cp "$0"/* ${ACCOUNT} && exec "$@"`
+// Where a pod finds its ServiceAccount and its name. Only this process sees them.
+const AS_POD = `mount -n -t tmpfs pod /var/run && mkdir -p ${ACCOUNT} && cp "$0"/* ${ACCOUNT} && hostname "$1" && shift && exec "$@"`
 
 /** A real program with the view of a pod. It ends with the test's process, even if that is killed. */
 export class Process {
@@ -16,11 +16,22 @@ export class Process {
   #child
 
   /** `account` has the files of a ServiceAccount: `token`, `namespace` and `ca.crt`. */
-  constructor(command, { folder, account, env, logPath }) {
+  constructor(command, { folder, account, env, logPath, hostname = 'localhost' }) {
     const accountFolder = fs.mkdtempSync(join(folder, 'account-'))
     for (const [name, content] of Object.entries(account)) fs.writeFileSync(join(accountFolder, name), content)
     const log = fs.openSync(logPath, 'a')
-    const args = ['--mount', 'sh', '-c', AS_POD, accountFolder, 'setpriv', '--pdeathsig=KILL', ...command]
+    const args = [
+      '--mount',
+      '--uts',
+      'sh',
+      '-c',
+      AS_POD,
+      accountFolder,
+      hostname,
+      'setpriv',
+      '--pdeathsig=KILL',
+      ...command,
+    ]
     this.#child = spawn('unshare', args, { cwd: folder, env, stdio: ['ignore', log, log], detached: true })
     fs.closeSync(log)
     this.ended = once(this.#child, 'exit').then(([code]) => {

@@ -90,7 +90,7 @@ export class Runtime {
     for (const { process } of this.#containersOf(workload)) process?.signal('SIGCONT')
   }
 
-  spawn(command, { folder, token, namespace, env, logPath }) {
+  spawn(command, { folder, token, namespace, env, logPath, hostname }) {
     const { caCert, caCertPath } = pki()
     const surroundings = {
       PATH: `${binFolder()}:${dirname(tool('git'))}:/usr/bin:/bin`,
@@ -103,7 +103,7 @@ export class Runtime {
       GIT_SSL_CAINFO: caCertPath,
     }
     const account = { token, namespace, 'ca.crt': caCert }
-    return new Process(command, { folder, account, logPath, env: { ...env, ...surroundings } })
+    return new Process(command, { folder, account, logPath, hostname, env: { ...env, ...surroundings } })
   }
 
   #containersOf = (workload) => [...this.#containers.values()].filter((container) => container.workload === workload)
