@@ -104,6 +104,25 @@ describe('HelmReleases and sources under a Flux root', () => {
     expect(diagnostics).not.toContain('quoted-by-the-chart')
   })
 
+  test('those of a ResourceSet are followed, put back and blamed', async () => {
+    const setOf = (values) => ({
+      ...core('ResourceSet', 'default/tenants', { spec: { resources: [release('tenant', { values })] } }),
+      apiVersion: 'fluxcd.controlplane.io/v1',
+    })
+    const head = commit([setOf({})])
+    expect((await expectSynced(head)).result.tree).toContainEqual(
+      expect.objectContaining({ object: 'HelmRelease default/tenant', parent: 'ResourceSet default/tenants' }),
+    )
+    await cluster.remove('HelmRelease', 'default/tenant')
+    await expectSynced(head)
+    expect(cluster.peek('HelmRelease', 'default/tenant')).toBeDefined()
+
+    commit([setOf({ error: 'no' })])
+    const failed = await run()
+    expect(blamed(failed)).toEqual(['SYNC_FAILED HelmRelease default/tenant'])
+    expect(failed.errors.join()).toContain('releases > tenants > tenant')
+  })
+
   test('a chart that is not there is blamed, and not its release', async () => {
     commit([release('typo', { chart: 'charts/ap' })])
     expect(blamed(await run(BRIEF))).toEqual(['SYNC_CLONE_FAILED HelmChart flux-system/default-typo'])

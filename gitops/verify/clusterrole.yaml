@@ -48,7 +48,7 @@ rules:
     resources: [applications, applicationsets, appprojects, argocds]
     verbs: [get, list, watch]
   - apiGroups: [fluxcd.controlplane.io]
-    resources: [fluxinstances]
+    resources: [fluxinstances, resourcesets]
     verbs: [get, list, watch]
   - apiGroups:
       - helm.toolkit.fluxcd.io

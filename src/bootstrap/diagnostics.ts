@@ -39,7 +39,7 @@ const LEFT_OUT = new Set([
   'properties',
 ])
 // Any Event of these kinds may quote the values that they render.
-const QUOTING_VALUES = [KINDS.helmRelease]
+const QUOTING_VALUES = [KINDS.helmRelease, KINDS.resourceSet]
 
 /** If `work` fails, records the cluster's state for those who cannot reach it. A cancelled job has no time for that. */
 export async function withDiagnostics(

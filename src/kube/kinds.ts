@@ -69,11 +69,13 @@ export const KINDS = {
   argoCd: namespaced('argoproj.io/v1beta1', 'ArgoCD'),
 
   fluxInstance: namespaced('fluxcd.controlplane.io/v1', 'FluxInstance'),
+  resourceSet: namespaced('fluxcd.controlplane.io/v1', 'ResourceSet'),
   gitRepository: namespaced('source.toolkit.fluxcd.io/v1', 'GitRepository', 'gitrepositories'),
   ociRepository: namespaced('source.toolkit.fluxcd.io/v1', 'OCIRepository', 'ocirepositories'),
   bucket: namespaced('source.toolkit.fluxcd.io/v1', 'Bucket'),
   helmRepository: namespaced('source.toolkit.fluxcd.io/v1', 'HelmRepository', 'helmrepositories'),
   helmChart: namespaced('source.toolkit.fluxcd.io/v1', 'HelmChart'),
+  externalArtifact: namespaced('source.toolkit.fluxcd.io/v1', 'ExternalArtifact'),
   kustomization: namespaced('kustomize.toolkit.fluxcd.io/v1', 'Kustomization'),
   helmRelease: namespaced('helm.toolkit.fluxcd.io/v2', 'HelmRelease'),
 

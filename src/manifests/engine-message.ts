@@ -8,6 +8,8 @@ export const FROM_RENDERER = /kustomize build|helm template|failed to unmarshal|
 /** Flux starts with the object that it could not apply, as `Kind/namespace/name`. Its log has that under `error`. */
 const FROM_FLUX =
   /(?:^|"error":")(([A-Z]\w*)\/[\w.:/-]+) (?:dry-run failed|apply failed|not found|namespace not specified|normalization error|immutable field detected|metadata\.managedFields cleanup failed|is SOPS encrypted)/
+/** A ResourceSet may quote its inputs and the Secrets that it copies, whichever object has failed. */
+const FROM_OPERATOR = /health check failed|\b[A-Z]\w*\/[\w.:/-]+(?= (?:dry-run failed|apply failed|not found))/
 const FROM_API_SERVER = /\b([A-Z]\w*)[\w.]* (?:"[^"]*" is invalid|in version "\w+" cannot be handled)/g
 /** SOPS quotes a value that it cannot decrypt, and the object around that value need not be a Secret. */
 const FROM_DECRYPTION = /decryption failed for '[^']*'|error decrypting sources|post build failed for '[^']*'/
@@ -25,6 +27,7 @@ const SAFE_PARTS = [
   /cannot unmarshal \w+ into Go struct field [\w.]+/,
   /unrecognized type: \w+|illegal base64 data/,
   /namespaces "[\w-]+" not found|namespace not specified/,
+  /namespace [\w-]+ because it is being terminated/,
   /no matches for kind "\w+"/,
   /is forbidden(?:: (?:User "[^"]+" cannot \w+ resource "[\w/]+"|exceeded quota: [\w.-]+))?/,
   /failed calling webhook "[\w.-]+"|admission webhook "[\w.-]+" denied the request/,
@@ -42,6 +45,7 @@ export function safeMessage(message: string, subject?: Pick<Kind, 'kind'>): stri
 }
 
 function withoutSecrets(message: string, subject?: Pick<Kind, 'kind'>): string {
+  if (subject?.kind === KINDS.resourceSet.kind) return withoutValues(message, FROM_OPERATOR.exec(message)?.[0])
   const [, named, kind = subject?.kind] = (subject ? null : FROM_FLUX.exec(message)) ?? []
   if (kind) return kind === KINDS.secret.kind ? withoutValues(message, named) : withoutLongValues(message)
 

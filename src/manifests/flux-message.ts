@@ -16,6 +16,7 @@ const SAFE_PARTS = [
   /(?:namespaces|secrets|configmaps) "[\w.-]+" not found|key not found/,
   /\b[A-Z][\w.]* "[\w.:-]+" (?:is invalid|in namespace "[\w-]*" exists and cannot be imported)/,
   /is forbidden(?:: User "[^"]+" cannot \w+ resource "[\w/]+")?/,
+  /namespace [\w-]+ because it is being terminated/,
   /field is immutable/,
   /failed calling webhook "[\w.-]+"|admission webhook "[\w.-]+" denied the request/,
 ]

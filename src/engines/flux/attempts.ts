@@ -1,9 +1,19 @@
 import { waiting, type Verdict } from '../../core/verdict.ts'
-import { describe, refOf, type Ref } from '../../kube/objects.ts'
+import { KINDS } from '../../kube/kinds.ts'
+import { describe, isKind, refOf, type Ref } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
 import { hasFailedInHelm, releaseVerdict, type HelmRelease } from './helm-release.ts'
 import { isCheckingHealth, type Applier, type Kustomization } from './kustomization.ts'
-import { hasOpenRequest, notReady, ownFailure, type FluxObject } from './objects.ts'
+import {
+  hasOpenRequest,
+  isReady,
+  isSuspended,
+  notReady,
+  ownFailure,
+  takesRequests,
+  type FluxObject,
+} from './objects.ts'
+import { resourceSetVerdict } from './resource-set.ts'
 import { reconcileNow } from './root.ts'
 import type { Source } from './source.ts'
 import { SHORT_GRACE_MS } from './sync-problems.ts'
@@ -77,6 +87,15 @@ export class Attempts {
     return this.#judge(release, revision, standing, () => releaseVerdict(release, chart, standing.isInstalling))
   }
 
+  judgeResourceSet(set: Applier, standing: Standing): Promise<Verdict> {
+    return this.#judge(set, undefined, standing, () => resourceSetVerdict(set, standing.isInstalling))
+  }
+
+  /** Whether Flux has handled the request for this attempt, and found nothing wrong. */
+  hasSucceeded(object: FluxObject, attempt: string): boolean {
+    return this.#run.policy.writes && this.#hasAsked(object, attempt) && !hasOpenRequest(object) && isReady(object)
+  }
+
   /** Asks Flux to reconcile an object, once for each attempt unless it `repeats`. Returns whether Flux got the request. */
   async ask(object: FluxObject, attempt: string, note: string, repeats = false): Promise<boolean> {
     const { policy } = this.#run
@@ -85,7 +104,7 @@ export class Attempts {
     const isDue = askedAt === undefined || (repeats && performance.now() - askedAt >= RETRY_MS)
     // Flux acknowledges a request only when the health check that follows it has ended.
     const isAsked = hasOpenRequest(object) && !isCheckingHealth(object)
-    if (!isDue || !policy.nudges || object.spec?.suspend || isAsked) return false
+    if (!isDue || !policy.nudges || isSuspended(object) || !takesRequests(object) || isAsked) return false
     this.#requested.set(key, performance.now())
     await reconcileNow(this.#run, refOf(object), note)
     return policy.writes
@@ -106,7 +125,9 @@ export class Attempts {
       const hasAsked = await this.ask(live, attempt, 'its failed sync is started again', hasShortGrace(earlier))
       if (hasAsked) return earlier ?? waiting('its failed sync has been started again')
     }
-    const isLagging = isDue && /^(Dependency|Source)NotReady$/.test(notReady(live)?.reason ?? '')
+    // The operator looks at the dependencies of a ResourceSet every 5 s by itself.
+    const isLagging =
+      isDue && !isKind(live, KINDS.resourceSet) && /^(Dependency|Source)NotReady$/.test(notReady(live)?.reason ?? '')
     if (isLagging) {
       // Only Flux can tell whether an expression is met, so for such a dependency one request must do.
       const repeats = !live.spec?.dependsOn?.some(({ readyExpr }) => readyExpr)

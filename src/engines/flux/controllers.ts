@@ -6,7 +6,8 @@ import { missingLeader } from '../../kube/lease.ts'
 import { describe, type Query, type Reader } from '../../kube/objects.ts'
 import { podsOfWorkload, podTrouble } from '../../kube/pods.ts'
 import { isRolledOut } from '../../kube/readiness.ts'
-import { INSTANCE, instanceVerdict } from './instance.ts'
+import { INSTANCE, instanceVerdict, type Instance } from './instance.ts'
+import { isPodOf } from './object-health.ts'
 import { FLUX_NAMESPACE, type FluxObject } from './objects.ts'
 
 export const LEASES: Query = { ...KINDS.lease, namespace: FLUX_NAMESPACE }
@@ -14,11 +15,20 @@ export const KUSTOMIZE_CONTROLLER = 'kustomize-controller'
 export const SYNC_CONTROLLERS = ['source-controller', KUSTOMIZE_CONTROLLER]
 export const HELM_CONTROLLER = 'helm-controller'
 
+const LEASE_SUFFIX = '-leader-election'
 const NO_POD_GRACE_MS = 120_000
 /** A controller tries for its Lease every 5 s. */
 const DOWN_GRACE_MS = 10_000
 /** A new pod waits 35 s before it takes the Lease of one that has crashed. */
 const TAKEOVER_MS = 50_000
+
+/** What one look has read about Flux itself. */
+interface Installation {
+  readonly instance: Instance | undefined
+  readonly deployments: readonly Deployment[]
+  readonly leases: readonly Lease[]
+  readonly clock: Clock
+}
 
 /** Returns the Deployments that exist. They are read by name, since `verify` need not have the right to list them. */
 export async function readControllers(read: Reader, names: readonly string[]): Promise<Deployment[]> {
@@ -55,16 +65,43 @@ export async function podsVerdict(
   return suspect({ code: 'OPERATOR_FAILED', object: describe(INSTANCE), cause, fix }, NO_POD_GRACE_MS)
 }
 
-/** Whether a controller that has its pod is at work. One that is frozen stays available, but its Lease ages. */
-export function leaderVerdict(deployment: Deployment, leases: readonly Lease[], clock: Clock): Verdict {
+/** Whether the named controllers and their shards are at work. `deployments` has those of the controllers. */
+export async function controllerVerdicts(
+  read: Reader,
+  names: readonly string[],
+  { instance, deployments, leases, clock }: Installation,
+): Promise<Verdict[]> {
+  const shardNames = names.flatMap((name) => instance?.spec?.sharding?.shards?.map((shard) => `${name}-${shard}`) ?? [])
+  const isSharded = leases.some(({ metadata }) => metadata.name.includes(`${LEASE_SUFFIX}-`))
+  const [shards, pods] = await Promise.all([
+    readControllers(read, shardNames),
+    isSharded ? read.list<Pod>({ ...KINDS.pod, namespace: FLUX_NAMESPACE }) : undefined,
+  ])
+  const needed = [...deployments.filter(({ metadata }) => names.includes(metadata.name)), ...shards]
+  const verdict = await podsVerdict(read, needed, [...names, ...shards.map(({ metadata }) => metadata.name)])
+  return verdict.state === 'ready' ? needed.map((one) => leaderVerdict(one, leases, clock, pods)) : [verdict]
+}
+
+/**
+ * Whether a controller that has its pod is at work. One that is frozen stays available, but its Lease ages.
+ * The Leases of a controller and its shards differ only in a hash, so with shards, `pods` tell whose each one is.
+ */
+export function leaderVerdict(
+  deployment: Deployment,
+  leases: readonly Lease[],
+  clock: Clock,
+  pods?: readonly Pod[],
+): Verdict {
   const { name } = deployment.metadata
   if (!argumentsOf(deployment).some((argument) => /^--enable-leader-election(=true)?$/.test(argument))) return ready
-  // A label selector adds a hash to the name of the Lease, and the Lease from before stays behind.
-  const reasons = leases
-    .filter(({ metadata }) => metadata.name.startsWith(`${name}-leader-election`))
+  const prefix = name.replace(/(-controller).*/, `$1${LEASE_SUFFIX}`)
+  const candidates = leases.filter(({ metadata }) => metadata.name.startsWith(prefix))
+  const holders = pods?.filter((pod) => isPodOf(deployment, pod)).map(({ metadata }) => `${metadata.name}_`)
+  const reasons = candidates
+    .filter(({ spec }) => holders?.some((holder) => spec?.holderIdentity?.startsWith(holder)) ?? true)
     .map((lease) => missingLeader(lease, clock))
-  const [reason] = reasons
-  if (!reason || reasons.includes(undefined)) return ready
+  if (candidates.length === 0 || reasons.includes(undefined)) return ready
+  const [reason = 'none of its pods holds a Lease'] = reasons
 
   const ages = (deployment.status?.conditions ?? []).map((one) =>
     clock.ageOf(one.lastUpdateTime ?? one.lastTransitionTime),

@@ -31,7 +31,8 @@ export const fluxRoot: Feature<FluxHandOver> = {
   diagnostics(handOver) {
     // Nothing says that the status of any other kind is free of secrets.
     const unready = handOver?.unready.filter((ref) => isFluxKind(ref) || isWorkload(ref)) ?? []
-    const shown = unready.filter((ref) => !isKind(ref, KINDS.helmRelease)).slice(0, MOST_DIAGNOSED)
+    const quotesValues = (ref: Ref): boolean => isKind(ref, KINDS.helmRelease) || isKind(ref, KINDS.resourceSet)
+    const shown = unready.filter((ref) => !quotesValues(ref)).slice(0, MOST_DIAGNOSED)
     return { queries: [KINDS.fluxInstance, ...[ROOT_SOURCE, ROOT_KUSTOMIZATION, ...shown].map(queryFor)] }
   },
   awaitHealthy: (run, handOver) =>

@@ -4,9 +4,10 @@ import { isKind, keyOf, refOf, type Ref } from '../../kube/objects.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
 import type { Kustomization } from './kustomization.ts'
 import type { Member, Members } from './members.ts'
-import { ownFailure, type FluxObject } from './objects.ts'
+import { isSuspended, ownFailure, type FluxObject } from './objects.ts'
 import { awaitedDependencies, isMet, lagsBehind, sourceOf } from './prerequisites.ts'
 import type { Progress } from './progress.ts'
+import type { Routine } from './routine.ts'
 import type { Snapshot } from './snapshot.ts'
 import { isStatic, type Source } from './source.ts'
 import { sourceVerdict } from './sync-verdict.ts'
@@ -22,6 +23,7 @@ interface GraphParts {
   readonly snapshot: Snapshot
   readonly members: Members
   readonly progress: Progress
+  readonly routine: Routine
   readonly settings: Settings
   /** The commit that a source has to be at, if it follows the root's. */
   readonly commitFor: (source: Source) => string | undefined
@@ -47,7 +49,7 @@ export class Graph {
     if (ref && !(source && (await this.#isUsable(source)))) return [ref]
     const dependencies = awaitedDependencies(live)
     const found = await Promise.all(dependencies.map((one) => this.#parts.snapshot.get<Kustomization>(one)))
-    return dependencies.filter((_, index) => !isMet(live, found[index], source))
+    return dependencies.filter((_, index) => !isMet(live, found[index], source, this.#parts.routine))
   }
 
   /** What a Kustomization has applied. Returns undefined until it has applied the revision of its source. */
@@ -77,7 +79,7 @@ export class Graph {
         if (seen.has(keyOf(ref))) continue
         seen.add(keyOf(ref))
         const flux = verdict ? undefined : (live as FluxObject | undefined)
-        if (flux?.spec?.suspend) return { chosen: ref, state: 'suspended' }
+        if (flux && isSuspended(flux)) return { chosen: ref, state: 'suspended' }
         if (notice) return { chosen: ref, state: 'paused' }
         const isIgnored = isUnderIgnored || isHealthIgnored(this.#parts.settings, live?.metadata ?? ref)
         const isBroken = flux ? ownFailure(flux) !== undefined : verdict?.state !== 'waiting'

@@ -1,7 +1,8 @@
 import { listOf } from '../../core/problem.ts'
-import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { failed, ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
+import { isTerminating, namespaceTerminating } from '../../kube/namespaces.ts'
 import { describe, isKind, keyOf, refOf, type Reader, type Ref } from '../../kube/objects.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
 import type { Run } from '../../run/run.ts'
@@ -10,14 +11,15 @@ import type { Inspect, TreeNode } from '../tree.ts'
 import { INSTALL_RECHECK_MS, type Attempts, type Standing } from './attempts.ts'
 import { Graph } from './graph.ts'
 import type { HelmRelease } from './helm-release.ts'
-import type { Kustomization } from './kustomization.ts'
-import { Members, UNREAD, type Member } from './members.ts'
-import { commitOf, isSource, type FluxObject } from './objects.ts'
+import type { Applier, Kustomization } from './kustomization.ts'
+import { Members, neverCreated, UNREAD, type Member } from './members.ts'
+import { commitOf, isSource, isSuspended, ownFailure, type FluxObject } from './objects.ts'
 import { lagsBehind, sourceOf } from './prerequisites.ts'
 import { INVENTORY_LAG_MS, type Progress } from './progress.ts'
+import type { Routine } from './routine.ts'
 import { Snapshot } from './snapshot.ts'
 import { follows, isStatic, ROOT_SOURCE, type GitRepository, type Source } from './source.ts'
-import { SHORT_GRACE_MS, stillInstalling, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
+import { SHORT_GRACE_MS, stillInstalling, terminatingNamespaceIn, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
 import { fetchedCommit, isBehind, statusVerdict } from './sync-verdict.ts'
 
 /** What lasts from one look at the tree to the next. */
@@ -26,6 +28,7 @@ export interface SyncState {
   readonly goal: SyncGoal
   readonly attempts: Attempts
   readonly progress: Progress
+  readonly routine: Routine
 }
 
 /** What a node adds to a ready leaf. */
@@ -56,7 +59,7 @@ export class Inspection {
     [repository, root]: [GitRepository, Kustomization],
     isInstalling: boolean,
   ) {
-    const { run, goal, progress } = state
+    const { run, goal, progress, routine } = state
     this.#state = state
     this.#repository = repository
     this.#commit = goal.commit ?? fetchedCommit(repository)
@@ -67,6 +70,7 @@ export class Inspection {
       snapshot: this.#snapshot,
       members: this.#members,
       progress,
+      routine,
       settings: run.settings,
       commitFor: (source) => this.#commitFor(source),
     })
@@ -98,11 +102,12 @@ export class Inspection {
   async #inspect(ref: Ref, live: FluxObject | undefined, standing: Standing): Promise<Findings> {
     if (!live) return { verdict: missing(ref, standing), isBlocked: true }
     if (live.metadata.deletionTimestamp) return { verdict: terminating(live) }
-    if (live.spec?.suspend) return this.#stopped(live, 'it is suspended')
+    if (isSuspended(live)) return this.#stopped(live, 'it is suspended')
     const blockers = await this.#graph.blockersOf(live).catch(unlessForbidden)
     if (!blockers) return { verdict: statusVerdict(live), notice: UNREAD }
     if (blockers.length > 0) return this.#blocked(live, blockers)
     if (isSource(live)) return this.#source(live, standing)
+    if (isKind(live, KINDS.resourceSet)) return this.#resourceSet(live, standing)
     return isKind(live, KINDS.helmRelease) ? this.#release(live, standing) : this.#kustomization(live, standing)
   }
 
@@ -145,19 +150,35 @@ export class Inspection {
   }
 
   async #release(live: HelmRelease, standing: Standing): Promise<Findings> {
-    const verdict = await this.#state.attempts.judgeRelease(live, await this.#graph.sourceOf(live), standing)
+    const judged = await this.#state.attempts.judgeRelease(live, await this.#graph.sourceOf(live), standing)
+    const verdict = await this.#blameNamespace(live, judged)
     const isReleased = verdict.state === 'ready'
     const brought = this.#bring(isReleased ? await this.#members.ofRelease(live) : [])
     const status = { sync: isReleased ? 'Synced' : 'OutOfSync', revision: live.status?.lastAttemptedRevision }
     return { ...brought, children: [...listed(sourceOf(live)), ...brought.children], verdict, status }
   }
 
+  /** What it has applied is followed after a failure too, since one of those objects may be the cause. */
+  async #resourceSet(live: Applier, standing: Standing): Promise<Findings> {
+    const { attempts, routine } = this.#state
+    const judged = routine.countsAsReady(live) ? ready : await attempts.judgeResourceSet(live, standing)
+    const verdict = await this.#blameNamespace(live, judged)
+    if (verdict.state !== 'ready') {
+      return { ...this.#bring(await this.#members.ofStopped(live)), verdict, isSettled: verdict.state !== 'waiting' }
+    }
+    return this.#bring(await this.#restore(live, await this.#members.ofResourceSet(live), standing))
+  }
+
   /** While its members hold up Flux's health check, they answer for themselves, and the Kustomization has done its part. */
   async #kustomization(live: Kustomization, standing: Standing): Promise<Findings> {
-    const { run, attempts, progress } = this.#state
+    const { attempts, progress, routine } = this.#state
     const [source, members] = await Promise.all([this.#graph.sourceOf(live), this.#graph.membersOf(live)])
     const isHeld = members?.some(({ holdsCheck }) => holdsCheck)
-    const verdict = isHeld ? ready : await attempts.judgeKustomization(live, source, standing)
+    const isAtRevision =
+      members !== undefined && live.status?.lastAppliedRevision === source?.status?.artifact?.revision
+    const isDone = routine.countsAsReady(live) && isAtRevision
+    const judged = isHeld || isDone ? ready : await attempts.judgeKustomization(live, source, standing)
+    const verdict = await this.#blameNamespace(live, judged)
     const revision = members ? source?.status?.artifact?.revision : live.status?.lastAppliedRevision
     const status = { sync: members ? 'Synced' : 'OutOfSync', revision: commitOf(revision) ?? revision }
     if (!members) {
@@ -165,12 +186,28 @@ export class Inspection {
       return { verdict: { ...verdict, recheckMs }, isSettled: false, status }
     }
 
-    const hasLost = members.some(({ ref, isLost }) => isLost && !isHealthIgnored(run.settings, ref))
-    if (hasLost && standing.isDue && !standing.isIgnored) {
-      await attempts.ask(live, 'restore', 'asked to put back what was deleted')
-    }
-    const brought = this.#bring(members)
+    const brought = this.#bring(await this.#restore(live, members, standing))
     return { ...brought, children: [...listed(sourceOf(live)), ...brought.children], verdict, status }
+  }
+
+  /** Asks for the members that are absent. One that stays absent although Flux has done its work was not deleted. */
+  async #restore(owner: Applier, members: readonly Member[], standing: Standing): Promise<readonly Member[]> {
+    const { run, attempts } = this.#state
+    const lost = members.filter(({ ref, isLost }) => isLost && !isHealthIgnored(run.settings, ref))
+    if (lost.length === 0 || !standing.isDue || standing.isIgnored) return members
+    const attempt = `restore ${lost.map(({ ref }) => keyOf(ref)).join()}`
+    if (attempts.hasSucceeded(owner, attempt))
+      return members.map((one) => (lost.includes(one) ? neverCreated(one) : one))
+    await attempts.ask(owner, attempt, 'asked to put back what was deleted')
+    return members
+  }
+
+  /** While the namespace that a failure names is still being deleted, no further try can end differently. */
+  async #blameNamespace(live: Applier, verdict: Verdict): Promise<Verdict> {
+    const name = terminatingNamespaceIn(ownFailure(live)?.message)
+    if (!name || !('problem' in verdict) || live.spec?.kubeConfig) return verdict
+    const namespace = await this.#snapshot.get({ ...KINDS.namespace, name }).catch(unlessForbidden)
+    return isTerminating(namespace) ? failed(namespaceTerminating(name)) : verdict
   }
 
   /** Flux's own objects are always nodes. Any other member is one only if there is something to say about it. */

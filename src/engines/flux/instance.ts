@@ -8,6 +8,10 @@ import { isTrackedByRoot } from './tracking.ts'
 
 export const INSTANCE: Ref = { ...KINDS.fluxInstance, namespace: FLUX_NAMESPACE, name: 'flux' }
 
+export interface Instance extends FluxObject {
+  spec?: FluxObject['spec'] & { sharding?: { shards?: string[] } }
+}
+
 /** The operator does not retry a spec that it cannot build, but a sync may be about to correct it. */
 const STALLED_GRACE_MS = 15_000
 const FAILING_GRACE_MS = 180_000

@@ -24,10 +24,14 @@ interface InventoryEntry {
   v: string
 }
 
-/** What a Kustomization and a HelmRelease, which both apply objects, have in common. */
+/** What a Kustomization, a HelmRelease and a ResourceSet, which all apply objects, have in common. */
 export interface Applier extends FluxObject {
   spec?: { suspend?: boolean; kubeConfig?: object; dependsOn?: (Reference & { readyExpr?: string })[] }
-  status?: FluxStatus & { lastAttemptedRevision?: string; inventory?: { entries?: InventoryEntry[] } }
+  status?: FluxStatus & {
+    lastAppliedRevision?: string
+    lastAttemptedRevision?: string
+    inventory?: { entries?: InventoryEntry[] }
+  }
 }
 
 export interface Kustomization extends Applier {
@@ -39,7 +43,6 @@ export interface Kustomization extends Applier {
     healthChecks?: (Reference & { apiVersion?: string; kind: string })[]
     healthCheckExprs?: Kind[]
   }
-  status?: Applier['status'] & { lastAppliedRevision?: string }
 }
 
 /** The root Kustomization has no `postBuild`, which would blank every `${NAME}` in the scripts and dashboards of the overlay. */

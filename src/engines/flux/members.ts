@@ -18,7 +18,7 @@ const RESTORE_GRACE_MS = 60_000
 
 export const UNREAD = 'the credential may not read it or what it waits for, so it was not fully checked'
 
-/** An object that a Kustomization or a HelmRelease has applied, or whose health it checks. */
+/** An object that a Kustomization, a HelmRelease or a ResourceSet has applied, or whose health it checks. */
 export interface Member {
   readonly ref: Ref
   readonly live?: KubeObject
@@ -27,7 +27,7 @@ export interface Member {
   readonly notice?: string
   /** Flux's health check of the owner cannot pass while the object stays as it is. */
   readonly holdsCheck?: boolean
-  /** It was deleted, and the owner's next reconciliation puts it back. */
+  /** It is absent. If it was deleted, the owner's next reconciliation puts it back. */
   readonly isLost?: boolean
 }
 
@@ -78,6 +78,15 @@ export class Members {
   /** Helm does not put back what was deleted, so only what exists is judged. */
   ofRelease(owner: Applier): Promise<Member[]> {
     return this.#existing(owner, isAlwaysRead)
+  }
+
+  ofResourceSet(owner: Applier): Promise<Member[]> {
+    const judge = (ref: Ref): Promise<Member> =>
+      this.#read(ref, async (live) => {
+        if (live) return this.#judge(ref, live)
+        return this.#isLost(ref, live) ? lost(ref) : { ref, verdict: ready }
+      })
+    return Promise.all(localRefs(owner, inventoryOf(owner)).filter(isAlwaysRead).map(judge))
   }
 
   /** Under an owner that does not reconcile, only what has a controller of its own is expected to work. */
@@ -166,8 +175,15 @@ function unhealthy(ref: Ref, cause: string, graceMs: number): Verdict {
 
 /** Flux notices a deletion only at its next interval, and stays Ready until then. */
 function lost(ref: Ref): Member {
-  const cause = 'git lists it, but it was deleted, and Flux has not put it back yet'
-  const fix = 'Run in mode apply, which asks Flux to. If it goes again, find out what deletes it.'
+  const cause = 'git lists it, but it was deleted or never created'
+  const fix =
+    'Run in mode apply, which asks Flux to put it back. If it goes again, find out what deletes it. If git tells Flux to skip it, only apply can tell.'
   const verdict = suspect({ code: 'SYNC_UNHEALTHY', object: describe(ref), cause, fix }, RESTORE_GRACE_MS)
   return { ref, verdict, isLost: true }
+}
+
+/** Flux lists an object that git tells it to skip, and nothing on the cluster marks that entry. */
+export function neverCreated({ ref }: Member): Member {
+  const notice = 'git lists it, but Flux does not apply it, as with ssa: Ignore or reconcile: disabled'
+  return { ref, verdict: ready, notice }
 }

@@ -4,6 +4,9 @@ import { conditionOf, groupOf, isKind, type Condition, type Kind, type KubeObjec
 export const FLUX_NAMESPACE = 'flux-system'
 
 const REQUEST_ANNOTATION = 'reconcile.fluxcd.io/requestedAt'
+const OPERATOR_SWITCH = 'fluxcd.controlplane.io/reconcile'
+/** Only the conditions of these kinds say which generation they are about. */
+const WITHOUT_OBSERVED_GENERATION = [KINDS.externalArtifact.kind, KINDS.resourceSet.kind]
 const PASSING =
   /^(HealthCheckCanceled|DependencyNotReady|SourceNotReady):|^ArtifactFailed: (Source .*artifact not found|(could not get Source object: )?\w+\.source\.toolkit\S* "[^"]*" not found)/
 
@@ -36,7 +39,13 @@ export function isSource(kind: Kind): boolean {
 
 /** Whether objects of this kind fetch or apply others, and so make up the tree. */
 export function isFluxKind(kind: Kind): boolean {
-  return isSource(kind) || isKind(kind, KINDS.kustomization) || isKind(kind, KINDS.helmRelease)
+  return isSource(kind) || [KINDS.kustomization, KINDS.helmRelease, KINDS.resourceSet].some((one) => isKind(kind, one))
+}
+
+/** The operator's kinds have an annotation in place of `spec.suspend`. */
+export function isSuspended({ kind, metadata, spec }: FluxObject): boolean {
+  if (kind !== KINDS.resourceSet.kind) return spec?.suspend === true
+  return metadata.annotations?.[OPERATOR_SWITCH]?.toLowerCase() === 'disabled'
 }
 
 /** A condition, unless it speaks of an earlier spec. */
@@ -46,8 +55,9 @@ export function currentCondition({ metadata, status }: FluxObject, type: string)
 }
 
 /** Flux writes a status in two steps. Until the second, new conditions stand beside the revision of an earlier spec. */
-export function isObserved({ metadata, status }: FluxObject): boolean {
-  return status?.observedGeneration === metadata.generation
+export function isObserved(object: FluxObject): boolean {
+  if (WITHOUT_OBSERVED_GENERATION.includes(object.kind)) return currentCondition(object, 'Ready') !== undefined
+  return object.status?.observedGeneration === object.metadata.generation
 }
 
 export function isReady(object: FluxObject): boolean {
@@ -70,9 +80,14 @@ export function reconcileRequest(now: Date): object {
   return { metadata: { annotations: { [REQUEST_ANNOTATION]: now.toISOString() } } }
 }
 
-export function hasOpenRequest({ metadata, status }: FluxObject): boolean {
-  const request = metadata.annotations?.[REQUEST_ANNOTATION]
-  return request !== undefined && request !== status?.lastHandledReconcileAt
+/** An ExternalArtifact is written by another object's controller, and never acknowledges a request. */
+export function takesRequests({ kind }: FluxObject): boolean {
+  return kind !== KINDS.externalArtifact.kind
+}
+
+export function hasOpenRequest(object: FluxObject): boolean {
+  const request = object.metadata.annotations?.[REQUEST_ANNOTATION]
+  return takesRequests(object) && request !== undefined && request !== object.status?.lastHandledReconcileAt
 }
 
 /** Flux writes a revision as `main@sha1:<commit>`, or as `sha1:<commit>` alone. */

@@ -3,6 +3,7 @@ import { isKind, keyOf, type Ref } from '../../kube/objects.ts'
 import type { HelmRelease } from './helm-release.ts'
 import type { Applier, Kustomization } from './kustomization.ts'
 import { isReady, notReady, type FluxObject } from './objects.ts'
+import type { Routine } from './routine.ts'
 import { isStatic, type Source } from './source.ts'
 
 /** The source that a Kustomization or a HelmChart is built from, or the one that holds a HelmRelease's chart. */
@@ -19,7 +20,8 @@ export function sourceOf(live: FluxObject): Ref | undefined {
 /** The dependencies of an object that Flux holds back because of one of them. */
 export function awaitedDependencies(live: Applier): Ref[] {
   const { apiVersion, kind, metadata, spec } = live
-  if (notReady(live)?.reason !== 'DependencyNotReady') return []
+  // A ResourceSet may depend on any kind, by any expression, so only its message tells what it waits for.
+  if (notReady(live)?.reason !== 'DependencyNotReady' || isKind(live, KINDS.resourceSet)) return []
   return (spec?.dependsOn ?? []).map(({ name, namespace = metadata.namespace }) => ({
     apiVersion,
     kind,
@@ -29,8 +31,14 @@ export function awaitedDependencies(live: Applier): Ref[] {
 }
 
 /** Flux's rule: a dependency is Ready, and a Kustomization with the same source has applied that source's revision. */
-export function isMet(live: Applier, dependency: Kustomization | undefined, source: Source | undefined): boolean {
-  if (!dependency || !isReady(dependency)) return false
+export function isMet(
+  live: Applier,
+  dependency: Kustomization | undefined,
+  source: Source | undefined,
+  routine: Routine,
+): boolean {
+  if (!dependency) return false
+  if (!(isKind(dependency, KINDS.kustomization) ? routine.countsAsReady(dependency) : isReady(dependency))) return false
   const [ours, theirs] = [live, dependency].map(sourceOf).map((ref) => ref && keyOf(ref))
   if (!isKind(live, KINDS.kustomization) || ours !== theirs) return true
   return dependency.status?.lastAppliedRevision === source?.status?.artifact?.revision

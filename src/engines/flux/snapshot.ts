@@ -1,6 +1,7 @@
 import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type Deployment, type Pod } from '../../kube/kinds.ts'
 import { keyOf, refOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
+import { isPodOf } from './object-health.ts'
 
 type ByKey = ReadonlyMap<string, KubeObject>
 
@@ -25,12 +26,9 @@ export class Snapshot {
   }
 
   /** The pods of a workload. They only explain its state, so a credential that may not list them gets none. */
-  async podsOf({ metadata, spec }: Deployment): Promise<Pod[]> {
-    const labels = Object.entries(spec?.selector?.matchLabels ?? {})
-    const pods = labels.length > 0 ? await this.#list({ ...KINDS.pod, namespace: metadata.namespace }) : undefined
-    return [...(pods?.values() ?? [])].filter((pod) =>
-      labels.every(([key, value]) => pod.metadata.labels?.[key] === value),
-    )
+  async podsOf(workload: Deployment): Promise<Pod[]> {
+    const pods = await this.#list({ ...KINDS.pod, namespace: workload.metadata.namespace })
+    return [...(pods?.values() ?? [])].filter((pod) => isPodOf(workload, pod))
   }
 
   #getOne(ref: Ref): Promise<KubeObject | undefined> {

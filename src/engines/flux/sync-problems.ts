@@ -1,4 +1,5 @@
-import { suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { failed, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { namespaceTerminating } from '../../kube/namespaces.ts'
 import { describe, keyOf, refOf, type Condition, type KubeObject } from '../../kube/objects.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
 import { cloneErrors, diagnose, NOT_RENDERED, PATH_MISSING, type Diagnosis } from '../diagnosis.ts'
@@ -130,6 +131,11 @@ export function applyVerdict(
   { reason, message = '' }: Condition,
   { isFresh, isInstalling }: Attempt,
 ): Verdict {
+  const namespace = terminatingNamespaceIn(message)
+  if (namespace) {
+    const problem = namespaceTerminating(namespace)
+    return isFresh ? failed(problem) : suspect(problem, STALE_GRACE_MS)
+  }
   const detail = safeMessage(message.trim())
   if (isInstalling && NOT_INSTALLED.test(message)) return stillInstalling(detail)
   const isRoot = keyOf(refOf(kustomization)) === keyOf(ROOT_KUSTOMIZATION)
@@ -141,6 +147,11 @@ export function applyVerdict(
   })
   if (isFresh || verdict.state !== 'suspect') return verdict
   return suspect(verdict.problem, Math.max(verdict.graceMs, STALE_GRACE_MS))
+}
+
+/** The namespace in which the API server has refused to create an object, because it was being deleted. */
+export function terminatingNamespaceIn(message = ''): string | undefined {
+  return /in namespace ([\w-]+) because it is being terminated/.exec(message)?.[1]
 }
 
 export function stillInstalling(detail: string): Verdict {

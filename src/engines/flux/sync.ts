@@ -9,21 +9,21 @@ import type { HandOver, SyncListener } from '../hand-over.ts'
 import { sourceChanged, SyncGoal } from '../sync-goal.ts'
 import { Attempts } from './attempts.ts'
 import {
+  controllerVerdicts,
   HELM_CONTROLLER,
   KUSTOMIZE_CONTROLLER,
-  leaderVerdict,
   LEASES,
   named,
-  podsVerdict,
   readControllers,
   SYNC_CONTROLLERS,
 } from './controllers.ts'
 import { sharedFieldsNotice } from './field-ownership.ts'
 import { Inspection, type SyncState } from './inspection.ts'
-import { INSTANCE, instanceVerdict } from './instance.ts'
+import { INSTANCE, instanceVerdict, type Instance } from './instance.ts'
 import { ROOT_KUSTOMIZATION, rootOf, type Kustomization } from './kustomization.ts'
-import { FLUX_NAMESPACE, type FluxObject } from './objects.ts'
+import { FLUX_NAMESPACE } from './objects.ts'
 import { Progress } from './progress.ts'
+import { Routine } from './routine.ts'
 import { findCiphertext } from './sops.ts'
 import { fluxUrlOf, ROOT_SOURCE, type GitRepository } from './source.ts'
 import { barrier, fetchedCommit, isBehind, syncState } from './sync-verdict.ts'
@@ -55,7 +55,7 @@ class TreeSync {
   constructor(run: Run, wait: TreeWait, listener: SyncListener) {
     const { target } = wait
     const goal = new SyncGoal({ ...target, source: { ...target.source, repo: fluxUrlOf(target.source.repo) } })
-    this.#state = { run, goal, attempts: new Attempts(run), progress: new Progress(run.kube) }
+    this.#state = { run, goal, attempts: new Attempts(run), progress: new Progress(run.kube), routine: new Routine() }
     this.#wait = wait
     this.#listener = listener
   }
@@ -65,17 +65,14 @@ class TreeSync {
     const [repository, root, instance, deployments, leases] = await Promise.all([
       read.get<GitRepository>(ROOT_SOURCE),
       read.get<Kustomization>(ROOT_KUSTOMIZATION),
-      read.get<FluxObject>(INSTANCE),
+      read.get<Instance>(INSTANCE),
       readControllers(read, [...SYNC_CONTROLLERS, HELM_CONTROLLER]),
       // Each renewal would wake the wait, so the Leases are not watched.
       run.kube.list<Lease>(LEASES).catch(unlessForbidden),
     ])
     if (!leases) run.log.notice(LEASES_UNREAD)
-    const judgeControllers = async (names: readonly string[]): Promise<Verdict[]> => {
-      const pods = await podsVerdict(read, deployments, names)
-      const needed = deployments.filter(({ metadata }) => names.includes(metadata.name))
-      return pods.state === 'ready' ? needed.map((one) => leaderVerdict(one, leases ?? [], run.kube)) : [pods]
-    }
+    const judgeControllers = (names: readonly string[]): Promise<Verdict[]> =>
+      controllerVerdicts(read, names, { instance, deployments, leases: leases ?? [], clock: run.kube })
 
     if (!root || !repository) return [gone(run, root ? ROOT_SOURCE : ROOT_KUSTOMIZATION)]
     const found = rootOf(root, repository)

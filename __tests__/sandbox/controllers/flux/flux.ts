@@ -8,6 +8,7 @@ import { distribution, patched } from './distribution.ts'
 import { HelmController } from './helm-controller.ts'
 import { KustomizeController } from './kustomize-controller.ts'
 import { mark } from './reconciler.ts'
+import { controlResourceSets, RESOURCE_SET_CRD } from './resource-sets.ts'
 import { SourceController } from './source-controller.ts'
 
 const KINDS_IN_USE = ['GitRepository', 'Kustomization']
@@ -23,7 +24,7 @@ const PACKAGE = {
   crds: [{ name: 'fluxinstances.fluxcd.controlplane.io', kind: 'FluxInstance' }],
 }
 
-/** Offers the Flux Operator in the cluster's catalog. HelmReleases and the other sources need `allKinds`, which is slower. */
+/** Offers the Flux Operator in the cluster's catalog. HelmReleases, ResourceSets and the other sources need `allKinds`, which is slower. */
 export async function addFlux(cluster, { allKinds = false } = {}) {
   const source = cluster.real
     ? realFluxController(cluster, 'source-controller', 'GitRepository')
@@ -37,7 +38,8 @@ export async function addFlux(cluster, { allKinds = false } = {}) {
     if (!isRolledOut(cluster.peek('Deployment', 'flux-system/flux-operator'))) return
     await each(cluster.peekAll('FluxInstance'), (instance) => install(cluster, instance, builds, allKinds))
   })
-  await cluster.olm.addPackage(PACKAGE)
+  if (allKinds) controlResourceSets(cluster)
+  await cluster.olm.addPackage({ ...PACKAGE, crds: [...PACKAGE.crds, ...(allKinds ? [RESOURCE_SET_CRD] : [])] })
   return { source, kustomize, helm }
 }
 

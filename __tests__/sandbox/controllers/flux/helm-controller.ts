@@ -69,7 +69,7 @@ export class HelmController {
   }
 
   async #release(release, chart, values) {
-    const { metadata, status } = release
+    const { metadata, status = {} } = release
     const attempt = {
       lastAttemptedRevision: chart.status.artifact.revision,
       lastAttemptedConfigDigest: `sha256:${hashOf(values, 64)}`,

@@ -12,6 +12,10 @@ const GROUP = 'kustomize.toolkit.fluxcd.io'
 const MANAGER = 'kustomize-controller'
 
 const failure = (reason, message) => Object.assign(new Error(message), { reason })
+const isSkipped = (object) => {
+  const marks = { ...object?.metadata.labels, ...object?.metadata.annotations }
+  return /^ignore$/i.test(marks[`${GROUP}/ssa`]) || /^disabled$/i.test(marks[`${GROUP}/reconcile`])
+}
 const nameOf = (object) => `${object.kind}/${idOf(object)}`
 
 export class KustomizeController {
@@ -92,7 +96,9 @@ export class KustomizeController {
       await this.#reconciler.report(kustomization, { conditions })
       await sleep(this.#cluster.delays.statusGap)
       await this.#reconciler.report(kustomization, { inventory: { entries } })
-      const checked = wait ? objects : healthChecks.map(({ kind, ...metadata }) => ({ kind, metadata }))
+      const checked = wait
+        ? objects.filter((object) => !isSkipped(object))
+        : healthChecks.map(({ kind, ...metadata }) => ({ kind, metadata }))
       const endsAt = Date.now() + parseInt(timeout) * (timeout.includes('m') ? 60_000 : 1000)
       return (isCancelled) => {
         if (!isCancelled) return this.#checkHealth(kustomization, checked, revision, Date.now() > endsAt)
@@ -155,7 +161,7 @@ export class KustomizeController {
       throw failure('ReconciliationFailed', message)
     }
     const liveOf = (object) => cluster.peek(object.kind, idOf(object))
-    const wanted = objects.filter((object) => liveOf(object)?.metadata.annotations?.[`${GROUP}/ssa`] !== 'Ignore')
+    const wanted = objects.filter((object) => !isSkipped(object) && !isSkipped(liveOf(object)))
     for (const { metadata } of wanted) {
       metadata.labels = { ...metadata.labels, [`${GROUP}/name`]: name, [`${GROUP}/namespace`]: namespace }
     }

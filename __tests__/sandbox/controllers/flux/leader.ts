@@ -43,7 +43,10 @@ export class Leader {
 
   /** A controller that is stopped gives up its Lease. */
   async #elect() {
-    const holder = this.#deployment?.status?.availableReplicas ? this.name : ''
+    const pod = this.#cluster
+      .peekAll('Pod', 'flux-system')
+      .findLast(({ metadata }) => metadata.labels?.app === this.name)
+    const holder = pod && this.#deployment?.status?.availableReplicas ? `${pod.metadata.name}_${pod.metadata.uid}` : ''
     const isDue = holder !== this.#holder || (holder && Date.now() - this.#renewedAt > RENEW_MS)
     if (this.#isFrozen || !isDue) return
     const renewTime = new Date().toISOString().replace('Z', '000Z')

@@ -2,6 +2,8 @@ import { describe, expect, test } from '@jest/globals'
 import { leaderVerdict } from '../../../../src/engines/flux/controllers.ts'
 import { releaseVerdict } from '../../../../src/engines/flux/helm-release.ts'
 import { healthOf } from '../../../../src/engines/flux/object-health.ts'
+import { resourceSetVerdict } from '../../../../src/engines/flux/resource-set.ts'
+import { Routine } from '../../../../src/engines/flux/routine.ts'
 import { follows } from '../../../../src/engines/flux/source.ts'
 import { KINDS } from '../../../../src/kube/kinds.ts'
 import { safeHelmMessage } from '../../../../src/manifests/flux-message.ts'
@@ -24,6 +26,7 @@ describe('a HelmRelease', () => {
 
   test.each([
     ['Ready with its chart', 'ready', release(READY), CHART],
+    ['Ready in a routine', 'ready', release([...READY, is('Reconciling', 'True')]), CHART],
     ['Ready with an earlier chart', 'waiting', release(READY), NEXT],
     ['Ready for an earlier spec', 'waiting', release(READY, { observedGeneration: 1 }), CHART],
     ['Ready with its digest', 'ready', release(READY, digest), holding(KINDS.ociRepository, '1.0.0@sha256:aa')],
@@ -71,6 +74,57 @@ describe('a HelmRelease', () => {
     expect(shown).toContain(lead)
     expect(shown).toContain(kept)
     expect(shown).not.toContain('hunter2')
+  })
+})
+
+describe('a ResourceSet', () => {
+  const set = (...conditions) => ({ ...KINDS.resourceSet, metadata: METADATA, status: { conditions } })
+  const failure = (reason, message) => is('Ready', 'False', reason, message)
+
+  test.each([
+    ['Ready', 'ready', set(is('Ready', 'True'))],
+    ['Ready for an earlier spec', 'waiting', set({ ...is('Ready', 'True'), observedGeneration: 1 })],
+    ['behind a dependency', 'waiting', set(failure('DependencyNotReady', 'Retrying dependency check'))],
+    ['not built', 'failed', set(failure('BuildFailed', 'build failed: hunter2'), is('Stalled', 'True'))],
+    [
+      'refused',
+      'suspect',
+      set(failure('ReconciliationFailed', 'reconciliation failed: Secret/a/b dry-run failed: hunter2')),
+    ],
+  ])('that is %s is %s, and quotes no value', (_, state, live) => {
+    expect(resourceSetVerdict(live, false).state).toBe(state)
+    expect(JSON.stringify(resourceSetVerdict(live, false))).not.toContain('hunter2')
+  })
+})
+
+describe('a Kustomization that is reconciling', () => {
+  const layer = (condition, status = {}, metadata = {}) => ({
+    ...KINDS.kustomization,
+    metadata: { ...METADATA, ...metadata },
+    status: {
+      observedGeneration: 2,
+      lastAppliedRevision: 'a',
+      lastAttemptedRevision: 'a',
+      conditions: [condition],
+      ...status,
+    },
+  })
+  const BUSY = is('Ready', 'Unknown', 'Progressing')
+  const [READY, FAILED] = [is('Ready', 'True'), is('Ready', 'False', 'BuildFailed')].map((one) => layer(one))
+  const requested = { annotations: { 'reconcile.fluxcd.io/requestedAt': 'now' } }
+
+  test.each([
+    ['what was Ready', true, [READY, layer(BUSY)]],
+    ["what was Ready, behind a dependency's routine", true, [READY, layer(is('Ready', 'False', 'DependencyNotReady'))]],
+    ['what was never seen Ready', false, [layer(BUSY)]],
+    ['after a failure', false, [READY, FAILED, layer(BUSY)]],
+    ['on request', false, [READY, layer(BUSY, {}, requested)]],
+    ['another revision', false, [READY, layer(BUSY, { lastAttemptedRevision: 'b' })]],
+    ['another spec', false, [READY, layer({ ...BUSY, observedGeneration: 3 }, {}, { generation: 3 })]],
+    ['as a new object of that name', false, [READY, layer(BUSY, {}, { uid: 'new' })]],
+  ])('%s counts as ready: %s', (_, expected, looks) => {
+    const routine = new Routine()
+    expect(looks.map((live) => routine.countsAsReady(live)).at(-1)).toBe(expected)
   })
 })
 
@@ -132,6 +186,25 @@ describe("a controller's Lease", () => {
   test('that is old fails soon, unless a new pod has yet to take it over', () => {
     expect(leaderVerdict(controller('900'), [lease('300')], clock).graceMs).toBe(10_000)
     expect(leaderVerdict(controller('5'), [lease('300')], clock).graceMs).toBeGreaterThan(35_000)
+  })
+
+  test('counts only for the controller or the shard whose pod holds it', () => {
+    const [main, shard] = ['helm-controller', 'helm-controller-east'].map((name) => ({
+      ...controller('900'),
+      metadata: { name },
+      spec: { ...controller('900').spec, selector: { matchLabels: { app: name } } },
+    }))
+    const pods = [main, shard].map(({ metadata: { name } }) => ({
+      metadata: { name: `${name}-x`, labels: { app: name } },
+    }))
+    const held = (index, renewTime) => ({
+      ...lease(renewTime, `-${index}`),
+      spec: { holderIdentity: `${pods[index].metadata.name}_1`, renewTime },
+    })
+    const judge = (...leases) => [main, shard].map((one) => leaderVerdict(one, leases, clock, pods).state)
+    expect(judge(held(0, '300'), held(1, '2'))).toEqual(['suspect', 'ready'])
+    expect(judge(held(0, '2'), held(1, '300'))).toEqual(['ready', 'suspect'])
+    expect(judge(held(1, '2'))).toEqual(['suspect', 'ready'])
   })
 
   test('that was left behind by sharding, or by switching elections off, says nothing', () => {

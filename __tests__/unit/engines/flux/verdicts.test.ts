@@ -78,6 +78,19 @@ test.each([
   })
 })
 
+test('a source stays ready in its routine', () => {
+  expect(sourceVerdict(object([READY, { type: 'Reconciling', status: 'True' }]), COMMIT).state).toBe('ready')
+})
+
+test('an ExternalArtifact goes by the generation of its condition, and takes no requests', () => {
+  const judge = (condition, metadata = {}) =>
+    sourceVerdict({ ...object([condition], { metadata, observedGeneration: undefined }), ...KINDS.externalArtifact })
+      .state
+  expect(judge(READY)).toBe('ready')
+  expect(judge(READY, REQUESTED)).toBe('ready')
+  expect(judge({ ...READY, observedGeneration: 1 })).toBe('waiting')
+})
+
 test('a root or a source that is suspended or being deleted ends the wait', () => {
   const [fine, suspended] = [object([READY]), object([READY], { spec: { suspend: true } })]
   const deleted = object([READY], { metadata: { deletionTimestamp: 'now', finalizers: ['flux'] } })
@@ -135,6 +148,15 @@ describe('a failed Kustomization', () => {
     const failure = [notReady('ReconciliationFailed', message)]
     expect(judge(failure, { isInstalling: true }).state).toBe('waiting')
     expect(judge(failure).graceMs).toBe(seconds * 1000)
+  })
+
+  test('a namespace that is being deleted is no matter of rights', () => {
+    const message =
+      'Secret/old/a dry-run failed (Forbidden): secrets "a" is forbidden: unable to create new content in namespace old because it is being terminated'
+    expect(judge([notReady('ReconciliationFailed', message)], { isInstalling: true })).toMatchObject({
+      state: 'failed',
+      problem: { code: 'NAMESPACE_TERMINATING', object: 'Namespace old' },
+    })
   })
 
   test('an invalid object does not wait for operators', () => {
