@@ -99,7 +99,7 @@ export class Attempts {
   /** Asks Flux to reconcile an object, once for each attempt unless it `repeats`. Returns whether Flux got the request. */
   async ask(object: FluxObject, attempt: string, note: string, repeats = false): Promise<boolean> {
     const { policy } = this.#run
-    const key = keyOf(object, attempt)
+    const key = attemptKey(object, attempt)
     const askedAt = this.#requested.get(key)
     const isDue = askedAt === undefined || (repeats && performance.now() - askedAt >= RETRY_MS)
     // Flux acknowledges a request only when the health check that follows it has ended.
@@ -118,7 +118,7 @@ export class Attempts {
   ): Promise<Verdict> {
     // The end of the installs starts a new attempt, since they may have brought what was missing.
     const attempt = `apply ${live.metadata.generation} ${revision} ${isInstalling}`
-    const earlier = this.#verdicts.get(keyOf(live, attempt))
+    const earlier = this.#verdicts.get(attemptKey(live, attempt))
     const isFailing = ownFailure(live) !== undefined
     if (isFailing) this.#failed.add(describe(live))
     if (isFailing && isDue && !isIgnored && !hasFailedInHelm(live)) {
@@ -135,18 +135,18 @@ export class Attempts {
     }
 
     const verdict = acrossRetries(earlier, verdictOf(this.#hasAsked(live, attempt)), live)
-    this.#verdicts.set(keyOf(live, attempt), verdict)
+    this.#verdicts.set(attemptKey(live, attempt), verdict)
     if (isLagging || hasShortGrace(verdict)) return { ...verdict, recheckMs: RETRY_MS }
     const awaitsInstalls = isInstalling && isFailing && verdict.state === 'waiting'
     return awaitsInstalls ? { ...verdict, recheckMs: INSTALL_RECHECK_MS } : verdict
   }
 
   #hasAsked(object: FluxObject, attempt: string): boolean {
-    return this.#requested.has(keyOf(object, attempt))
+    return this.#requested.has(attemptKey(object, attempt))
   }
 }
 
-function keyOf(object: FluxObject, attempt: string): string {
+function attemptKey(object: FluxObject, attempt: string): string {
   return `${describe(object)} ${attempt}`
 }
 

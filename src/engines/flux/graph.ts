@@ -6,11 +6,11 @@ import type { Kustomization } from './kustomization.ts'
 import type { Member, Members } from './members.ts'
 import { isSuspended, ownFailure, type FluxObject } from './objects.ts'
 import { awaitedDependencies, isMet, lagsBehind, sourceOf } from './prerequisites.ts'
-import type { Progress } from './progress.ts'
 import type { Routine } from './routine.ts'
-import type { Snapshot } from './snapshot.ts'
 import { isStatic, type Source } from './source.ts'
+import type { SyncProgress } from './sync-progress.ts'
 import { sourceVerdict } from './sync-verdict.ts'
+import type { TreeReader } from './tree-reader.ts'
 
 /** Why waiting for an object's prerequisites cannot help. */
 export type Impasse =
@@ -20,9 +20,9 @@ export type Impasse =
   | { readonly cycle: readonly Ref[] }
 
 interface GraphParts {
-  readonly snapshot: Snapshot
+  readonly reader: TreeReader
   readonly members: Members
-  readonly progress: Progress
+  readonly progress: SyncProgress
   readonly routine: Routine
   readonly settings: Settings
   /** The commit that a source has to be at, if it follows the root's. */
@@ -40,7 +40,7 @@ export class Graph {
 
   async sourceOf(live: FluxObject): Promise<Source | undefined> {
     const ref = sourceOf(live)
-    return ref && this.#parts.snapshot.get<Source>(ref)
+    return ref && this.#parts.reader.get<Source>(ref)
   }
 
   /** The source and the dependencies that keep Flux from bringing an object up to date. */
@@ -48,7 +48,7 @@ export class Graph {
     const [ref, source] = [sourceOf(live), await this.sourceOf(live)]
     if (ref && !(source && (await this.#isUsable(source)))) return [ref]
     const dependencies = awaitedDependencies(live)
-    const found = await Promise.all(dependencies.map((one) => this.#parts.snapshot.get<Kustomization>(one)))
+    const found = await Promise.all(dependencies.map((one) => this.#parts.reader.get<Kustomization>(one)))
     return dependencies.filter((_, index) => !isMet(live, found[index], source, this.#parts.routine))
   }
 
@@ -97,7 +97,7 @@ export class Graph {
     if (blockers.length === 0 && isKind(live, KINDS.kustomization)) {
       return ((await this.membersOf(live)) ?? []).filter(({ holdsCheck }) => holdsCheck)
     }
-    return Promise.all(blockers.map(async (ref) => ({ ref, live: await this.#parts.snapshot.get(ref) })))
+    return Promise.all(blockers.map(async (ref) => ({ ref, live: await this.#parts.reader.get(ref) })))
   }
 
   /** Whether a source holds what it should. If it is suspended or ignored, whatever it holds will do. */

@@ -15,24 +15,24 @@ import type { Applier, Kustomization } from './kustomization.ts'
 import { Members, neverCreated, UNREAD, type Member } from './members.ts'
 import { commitOf, isSource, isSuspended, ownFailure, type FluxObject } from './objects.ts'
 import { lagsBehind, sourceOf } from './prerequisites.ts'
-import { INVENTORY_LAG_MS, type Progress } from './progress.ts'
 import type { Routine } from './routine.ts'
-import { Snapshot } from './snapshot.ts'
 import { follows, isStatic, ROOT_SOURCE, type GitRepository, type Source } from './source.ts'
 import { SHORT_GRACE_MS, stillInstalling, terminatingNamespaceIn, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
+import { INVENTORY_LAG_MS, type SyncProgress } from './sync-progress.ts'
 import { fetchedCommit, isBehind, statusVerdict } from './sync-verdict.ts'
+import { TreeReader } from './tree-reader.ts'
 
 /** What lasts from one look at the tree to the next. */
 export interface SyncState {
   readonly run: Run
   readonly goal: SyncGoal
   readonly attempts: Attempts
-  readonly progress: Progress
+  readonly progress: SyncProgress
   readonly routine: Routine
 }
 
 /** What a node adds to a ready leaf. */
-type Findings = Partial<Omit<TreeNode, 'ref' | 'live'>> & {
+type NodeDetails = Partial<Omit<TreeNode, 'ref' | 'live'>> & {
   /** It only waits for other nodes. */
   readonly isBlocked?: boolean
 }
@@ -40,12 +40,12 @@ type Findings = Partial<Omit<TreeNode, 'ref' | 'live'>> & {
 /** One look at the tree: turns each of Flux's objects into a node. */
 export class Inspection {
   /** The children that were judged, without those whose health is ignored. */
-  readonly children: (TreeNode & Findings)[] = []
+  readonly children: (TreeNode & NodeDetails)[] = []
   readonly #state: SyncState
   readonly #repository: GitRepository
   readonly #commit: string | undefined
   readonly #isInstalling: boolean
-  readonly #snapshot: Snapshot
+  readonly #reader: TreeReader
   readonly #members: Members
   readonly #graph: Graph
   /** The members that their owners have already judged. */
@@ -64,10 +64,10 @@ export class Inspection {
     this.#repository = repository
     this.#commit = goal.commit ?? fetchedCommit(repository)
     this.#isInstalling = isInstalling
-    this.#snapshot = new Snapshot(read, [repository, root])
-    this.#members = new Members(this.#snapshot, progress, run.changes)
+    this.#reader = new TreeReader(read, [repository, root])
+    this.#members = new Members(this.#reader, progress, run.changes)
     this.#graph = new Graph({
-      snapshot: this.#snapshot,
+      reader: this.#reader,
       members: this.#members,
       progress,
       routine,
@@ -81,25 +81,25 @@ export class Inspection {
     const { attempts, goal } = this.#state
     const standing = { isRoot: true, isDue: true, isIgnored: false, isInstalling: this.#isInstalling }
     const verdict = await attempts.judgeSource(this.#repository, goal.commit, standing)
-    const findings =
+    const details =
       verdict.state === 'ready' ? await this.#kustomization(root, standing) : { verdict, isSettled: false }
-    return nodeOf(refOf(root), root, findings)
+    return nodeOf(refOf(root), root, details)
   }
 
   readonly child: Inspect = async (ref, { isDue, isIgnored: isUnderIgnored }) => {
     const member = this.#judged.get(keyOf(ref))
-    const live = member ? member.live : await this.#snapshot.get(ref)
+    const live = member ? member.live : await this.#reader.get(ref)
     const isIgnored = isUnderIgnored || isHealthIgnored(this.#state.run.settings, live?.metadata ?? ref)
     const standing = { isRoot: false, isDue, isIgnored, isInstalling: this.#isInstalling }
-    const findings = member
+    const details = member
       ? { verdict: member.verdict, notice: member.notice }
       : await this.#inspect(ref, live as FluxObject | undefined, standing)
-    const node = nodeOf(ref, live, findings)
+    const node = nodeOf(ref, live, details)
     if (!isIgnored) this.children.push(node)
     return node
   }
 
-  async #inspect(ref: Ref, live: FluxObject | undefined, standing: Standing): Promise<Findings> {
+  async #inspect(ref: Ref, live: FluxObject | undefined, standing: Standing): Promise<NodeDetails> {
     if (!live) return { verdict: missing(ref, standing), isBlocked: true }
     if (live.metadata.deletionTimestamp) return { verdict: terminating(live) }
     if (isSuspended(live)) return this.#stopped(live, 'it is suspended')
@@ -111,45 +111,45 @@ export class Inspection {
     return isKind(live, KINDS.helmRelease) ? this.#release(live, standing) : this.#kustomization(live, standing)
   }
 
-  async #stopped(live: FluxObject, notice: string, blockers: readonly Ref[] = []): Promise<Findings> {
+  async #stopped(live: FluxObject, notice: string, blockers: readonly Ref[] = []): Promise<NodeDetails> {
     const brought = this.#bring(await this.#members.ofStopped(live))
     return { ...brought, children: [...blockers, ...brought.children], notice }
   }
 
   /** What the object waits for becomes its children, so that the one at fault is named and the object is not. */
-  async #blocked(live: FluxObject, blockers: readonly Ref[]): Promise<Findings> {
+  async #blocked(live: FluxObject, blockers: readonly Ref[]): Promise<NodeDetails> {
     const impasse = await this.#graph.impasseOf(live).catch(unlessForbidden)
     if (impasse && 'chosen' in impasse) {
       const notice = `it is not brought up to date while ${describe(impasse.chosen)} is ${impasse.state}`
       return this.#stopped(live, notice, blockers)
     }
-    const findings = { children: blockers, isBlocked: true }
+    const details = { children: blockers, isBlocked: true }
     const cycle = impasse?.cycle.map(describe).toSorted().join(', ')
     if (!cycle || this.#cycles.has(cycle)) {
-      return { ...findings, verdict: waiting(`it waits for ${listOf(blockers.map(describe))}`) }
+      return { ...details, verdict: waiting(`it waits for ${listOf(blockers.map(describe))}`) }
     }
     this.#cycles.add(cycle)
-    return { ...findings, verdict: deadlock(live, cycle) }
+    return { ...details, verdict: deadlock(live, cycle) }
   }
 
-  async #source(live: Source, standing: Standing): Promise<Findings> {
+  async #source(live: Source, standing: Standing): Promise<NodeDetails> {
     const { attempts, goal } = this.#state
     if (isStatic(live)) return {}
     const revision = live.status?.artifact?.revision
-    const findings = { children: listed(sourceOf(live)), status: { revision: commitOf(revision) ?? revision } }
+    const details = { children: listed(sourceOf(live)), status: { revision: commitOf(revision) ?? revision } }
     if (lagsBehind(live, await this.#graph.sourceOf(live))) {
-      return { ...findings, verdict: waiting('Flux is building the chart') }
+      return { ...details, verdict: waiting('Flux is building the chart') }
     }
     const commit = this.#commitFor(live)
     const verdict = await attempts.judgeSource(live, commit, standing)
-    if (!isBehind(live, commit)) return { ...findings, verdict }
+    if (!isBehind(live, commit)) return { ...details, verdict }
     // It may as well be ahead of the root's source. Git says so, and failing that a new fetch by the root's source.
     await goal.follow(fetchedCommit(live))
     if (!goal.commit && standing.isDue) await attempts.ask(this.#repository, 'compare', 'asked to read the repository')
-    return { ...findings, verdict: { ...verdict, recheckMs: INSTALL_RECHECK_MS } }
+    return { ...details, verdict: { ...verdict, recheckMs: INSTALL_RECHECK_MS } }
   }
 
-  async #release(live: HelmRelease, standing: Standing): Promise<Findings> {
+  async #release(live: HelmRelease, standing: Standing): Promise<NodeDetails> {
     const judged = await this.#state.attempts.judgeRelease(live, await this.#graph.sourceOf(live), standing)
     const verdict = await this.#blameNamespace(live, judged)
     const isReleased = verdict.state === 'ready'
@@ -159,7 +159,7 @@ export class Inspection {
   }
 
   /** What it has applied is followed after a failure too, since one of those objects may be the cause. */
-  async #resourceSet(live: Applier, standing: Standing): Promise<Findings> {
+  async #resourceSet(live: Applier, standing: Standing): Promise<NodeDetails> {
     const { attempts, routine } = this.#state
     const judged = routine.countsAsReady(live) ? ready : await attempts.judgeResourceSet(live, standing)
     const verdict = await this.#blameNamespace(live, judged)
@@ -170,7 +170,7 @@ export class Inspection {
   }
 
   /** While its members hold up Flux's health check, they answer for themselves, and the Kustomization has done its part. */
-  async #kustomization(live: Kustomization, standing: Standing): Promise<Findings> {
+  async #kustomization(live: Kustomization, standing: Standing): Promise<NodeDetails> {
     const { attempts, progress, routine } = this.#state
     const [source, members] = await Promise.all([this.#graph.sourceOf(live), this.#graph.membersOf(live)])
     const isHeld = members?.some(({ holdsCheck }) => holdsCheck)
@@ -206,7 +206,7 @@ export class Inspection {
   async #blameNamespace(live: Applier, verdict: Verdict): Promise<Verdict> {
     const name = terminatingNamespaceIn(ownFailure(live)?.message)
     if (!name || !('problem' in verdict) || live.spec?.kubeConfig) return verdict
-    const namespace = await this.#snapshot.get({ ...KINDS.namespace, name }).catch(unlessForbidden)
+    const namespace = await this.#reader.get({ ...KINDS.namespace, name }).catch(unlessForbidden)
     return isTerminating(namespace) ? failed(namespaceTerminating(name)) : verdict
   }
 
@@ -223,7 +223,7 @@ export class Inspection {
   }
 }
 
-function nodeOf(ref: Ref, live: TreeNode['live'], { verdict = ready, children = [], ...rest }: Findings): TreeNode {
+function nodeOf(ref: Ref, live: TreeNode['live'], { verdict = ready, children = [], ...rest }: NodeDetails): TreeNode {
   const others = children.filter((child) => keyOf(child) !== keyOf(ROOT_SOURCE))
   return { ref, live, verdict, children: others, subscriptions: [], isSettled: true, ...rest }
 }

@@ -9,10 +9,10 @@ import { INSTANCE } from './instance.ts'
 import { checkedBy, inventoryOf, type Applier, type Kustomization } from './kustomization.ts'
 import { hasHealth, healthOf, isWorkload, pauseOf } from './object-health.ts'
 import { isFluxKind, isReady } from './objects.ts'
-import type { Progress } from './progress.ts'
-import type { Snapshot } from './snapshot.ts'
 import { SHORT_GRACE_MS, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
+import type { SyncProgress } from './sync-progress.ts'
 import { isLabelled } from './tracking.ts'
+import type { TreeReader } from './tree-reader.ts'
 
 const RESTORE_GRACE_MS = 60_000
 
@@ -33,12 +33,12 @@ export interface Member {
 
 /** Reads and judges what has been applied. Flux checks that only at each interval, and says little about it. */
 export class Members {
-  readonly #snapshot: Snapshot
-  readonly #progress: Progress
+  readonly #reader: TreeReader
+  readonly #progress: SyncProgress
   readonly #changes: ChangeLog
 
-  constructor(snapshot: Snapshot, progress: Progress, changes: ChangeLog) {
-    this.#snapshot = snapshot
+  constructor(reader: TreeReader, progress: SyncProgress, changes: ChangeLog) {
+    this.#reader = reader
     this.#progress = progress
     this.#changes = changes
   }
@@ -63,7 +63,7 @@ export class Members {
 
     // Kustomizations are read first, so that no object is older than the status which says that it was applied.
     const layers = refs.filter((ref) => isKind(ref, KINDS.kustomization))
-    await Promise.all(layers.map((ref) => this.#snapshot.get(ref).catch(unlessForbidden)))
+    await Promise.all(layers.map((ref) => this.#reader.get(ref).catch(unlessForbidden)))
     const isCustom = (ref: Ref): boolean => !isFluxKind(ref) && hasExpression(owner, ref)
     const first = await Promise.all(refs.filter((ref) => isAlwaysRead(ref) && !isCustom(ref)).map(judge))
     if (!first.some(({ holdsCheck }) => holdsCheck) && !this.#progress.isHeldUp(owner)) return first
@@ -102,7 +102,7 @@ export class Members {
 
   /** No credential but an admin's can be expected to read every kind that a repository holds. */
   async #read(ref: Ref, judge: (live: KubeObject | undefined) => Promise<Member>): Promise<Member> {
-    const member = await this.#snapshot.get(ref).then(judge, unlessForbidden)
+    const member = await this.#reader.get(ref).then(judge, unlessForbidden)
     return member ?? { ref, verdict: ready, notice: UNREAD }
   }
 
@@ -122,7 +122,7 @@ export class Members {
     const cause = safeMessage(reason)
     if (state === 'failed') return { ref, live, verdict: unhealthy(ref, cause, SHORT_GRACE_MS) }
     // A Job's failed pods are replaced, so they say nothing about the Job.
-    const pods = live && isWorkload(ref) && !isKind(ref, KINDS.job) ? await this.#snapshot.podsOf(live) : []
+    const pods = live && isWorkload(ref) && !isKind(ref, KINDS.job) ? await this.#reader.podsOf(live) : []
     const isOverdue = owner && names(this.#progress.lastHealthFailure(owner), ref)
     return {
       ref,

@@ -114,13 +114,13 @@ export function syncState(
 
   if (!isReady(repository)) return state('Unknown', 'Unknown')
   if (isBehind(repository, commit)) return state('OutOfSync', 'Unknown')
-  if (verdicts) return state('Synced', healthOf(verdicts))
+  if (verdicts) return state('Synced', treeHealth(verdicts))
   if (isReady(root) && revision === fetchedCommit(repository)) return state('Synced', 'Healthy')
   if (healthFailure(root) !== undefined) return state('Synced', 'Degraded')
   return isCheckingHealth(root) ? state('Synced', 'Progressing') : state('OutOfSync', 'Unknown')
 }
 
-function healthOf(verdicts: readonly Verdict[]): string {
+function treeHealth(verdicts: readonly Verdict[]): string {
   if (verdicts.some(({ state }) => state === 'failed' || state === 'suspect')) return 'Degraded'
   return verdicts.some(({ state }) => state === 'waiting') ? 'Progressing' : 'Healthy'
 }

@@ -22,10 +22,10 @@ import { Inspection, type SyncState } from './inspection.ts'
 import { INSTANCE, instanceVerdict, type Instance } from './instance.ts'
 import { ROOT_KUSTOMIZATION, rootOf, type Kustomization } from './kustomization.ts'
 import { FLUX_NAMESPACE } from './objects.ts'
-import { Progress } from './progress.ts'
 import { Routine } from './routine.ts'
 import { findCiphertext } from './sops.ts'
 import { fluxUrlOf, ROOT_SOURCE, type GitRepository } from './source.ts'
+import { SyncProgress } from './sync-progress.ts'
 import { barrier, fetchedCommit, isBehind, syncState } from './sync-verdict.ts'
 
 /** A Lease and a health check age without any event. */
@@ -55,7 +55,13 @@ class TreeSync {
   constructor(run: Run, wait: TreeWait, listener: SyncListener) {
     const { target } = wait
     const goal = new SyncGoal({ ...target, source: { ...target.source, repo: fluxUrlOf(target.source.repo) } })
-    this.#state = { run, goal, attempts: new Attempts(run), progress: new Progress(run.kube), routine: new Routine() }
+    this.#state = {
+      run,
+      goal,
+      attempts: new Attempts(run),
+      progress: new SyncProgress(run.kube),
+      routine: new Routine(),
+    }
     this.#wait = wait
     this.#listener = listener
   }

@@ -8,7 +8,7 @@ export const INVENTORY_LAG_MS = 2_000
 const LONG_CHECK_MS = 10_000
 
 /** Remembers how far each Kustomization has come with its revision, since Flux clears that whenever it tries again. */
-export class Progress {
+export class SyncProgress {
   readonly #clock: Clock
   readonly #checkSeenAt = new Map<string, number>()
   readonly #applied = new Set<string>()

@@ -6,7 +6,7 @@ import { isPodOf } from './object-health.ts'
 type ByKey = ReadonlyMap<string, KubeObject>
 
 /** What one look at the tree reads. A kind costs one list, however many of its objects are asked for. */
-export class Snapshot {
+export class TreeReader {
   readonly #read: Reader
   readonly #known: ByKey
   readonly #lists = new Map<string, Promise<ByKey | undefined>>()
