@@ -1,9 +1,19 @@
 import { waiting, type Verdict } from '../../core/verdict.ts'
-import { describe, refOf, type Ref } from '../../kube/objects.ts'
+import { KINDS } from '../../kube/kinds.ts'
+import { describe, isKind, refOf, type Ref } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
 import { hasFailedInHelm, releaseVerdict, type HelmRelease } from './helm-release.ts'
 import { isCheckingHealth, type Applier, type Kustomization } from './kustomization.ts'
-import { hasOpenRequest, notReady, ownFailure, type FluxObject } from './objects.ts'
+import {
+  hasOpenRequest,
+  isReady,
+  isSuspended,
+  notReady,
+  ownFailure,
+  takesRequests,
+  type FluxObject,
+} from './objects.ts'
+import { resourceSetVerdict } from './resource-set.ts'
 import { reconcileNow } from './root.ts'
 import type { Source } from './source.ts'
 import { SHORT_GRACE_MS } from './sync-problems.ts'
@@ -77,15 +87,24 @@ export class Attempts {
     return this.#judge(release, revision, standing, () => releaseVerdict(release, chart, standing.isInstalling))
   }
 
+  judgeResourceSet(set: Applier, standing: Standing): Promise<Verdict> {
+    return this.#judge(set, undefined, standing, () => resourceSetVerdict(set, standing.isInstalling))
+  }
+
+  /** Whether Flux has handled the request for this attempt, and found nothing wrong. */
+  hasSucceeded(object: FluxObject, attempt: string): boolean {
+    return this.#run.policy.writes && this.#hasAsked(object, attempt) && !hasOpenRequest(object) && isReady(object)
+  }
+
   /** Asks Flux to reconcile an object, once for each attempt unless it `repeats`. Returns whether Flux got the request. */
   async ask(object: FluxObject, attempt: string, note: string, repeats = false): Promise<boolean> {
     const { policy } = this.#run
-    const key = keyOf(object, attempt)
+    const key = attemptKey(object, attempt)
     const askedAt = this.#requested.get(key)
     const isDue = askedAt === undefined || (repeats && performance.now() - askedAt >= RETRY_MS)
     // Flux acknowledges a request only when the health check that follows it has ended.
     const isAsked = hasOpenRequest(object) && !isCheckingHealth(object)
-    if (!isDue || !policy.nudges || object.spec?.suspend || isAsked) return false
+    if (!isDue || !policy.nudges || isSuspended(object) || !takesRequests(object) || isAsked) return false
     this.#requested.set(key, performance.now())
     await reconcileNow(this.#run, refOf(object), note)
     return policy.writes
@@ -99,14 +118,16 @@ export class Attempts {
   ): Promise<Verdict> {
     // The end of the installs starts a new attempt, since they may have brought what was missing.
     const attempt = `apply ${live.metadata.generation} ${revision} ${isInstalling}`
-    const earlier = this.#verdicts.get(keyOf(live, attempt))
+    const earlier = this.#verdicts.get(attemptKey(live, attempt))
     const isFailing = ownFailure(live) !== undefined
     if (isFailing) this.#failed.add(describe(live))
     if (isFailing && isDue && !isIgnored && !hasFailedInHelm(live)) {
       const hasAsked = await this.ask(live, attempt, 'its failed sync is started again', hasShortGrace(earlier))
       if (hasAsked) return earlier ?? waiting('its failed sync has been started again')
     }
-    const isLagging = isDue && /^(Dependency|Source)NotReady$/.test(notReady(live)?.reason ?? '')
+    // The operator looks at the dependencies of a ResourceSet every 5 s by itself.
+    const isLagging =
+      isDue && !isKind(live, KINDS.resourceSet) && /^(Dependency|Source)NotReady$/.test(notReady(live)?.reason ?? '')
     if (isLagging) {
       // Only Flux can tell whether an expression is met, so for such a dependency one request must do.
       const repeats = !live.spec?.dependsOn?.some(({ readyExpr }) => readyExpr)
@@ -114,18 +135,18 @@ export class Attempts {
     }
 
     const verdict = acrossRetries(earlier, verdictOf(this.#hasAsked(live, attempt)), live)
-    this.#verdicts.set(keyOf(live, attempt), verdict)
+    this.#verdicts.set(attemptKey(live, attempt), verdict)
     if (isLagging || hasShortGrace(verdict)) return { ...verdict, recheckMs: RETRY_MS }
     const awaitsInstalls = isInstalling && isFailing && verdict.state === 'waiting'
     return awaitsInstalls ? { ...verdict, recheckMs: INSTALL_RECHECK_MS } : verdict
   }
 
   #hasAsked(object: FluxObject, attempt: string): boolean {
-    return this.#requested.has(keyOf(object, attempt))
+    return this.#requested.has(attemptKey(object, attempt))
   }
 }
 
-function keyOf(object: FluxObject, attempt: string): string {
+function attemptKey(object: FluxObject, attempt: string): string {
   return `${describe(object)} ${attempt}`
 }
 

@@ -4,12 +4,13 @@ import { isKind, keyOf, refOf, type Ref } from '../../kube/objects.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
 import type { Kustomization } from './kustomization.ts'
 import type { Member, Members } from './members.ts'
-import { ownFailure, type FluxObject } from './objects.ts'
+import { isSuspended, ownFailure, type FluxObject } from './objects.ts'
 import { awaitedDependencies, isMet, lagsBehind, sourceOf } from './prerequisites.ts'
-import type { Progress } from './progress.ts'
-import type { Snapshot } from './snapshot.ts'
+import type { Routine } from './routine.ts'
 import { isStatic, type Source } from './source.ts'
+import type { SyncProgress } from './sync-progress.ts'
 import { sourceVerdict } from './sync-verdict.ts'
+import type { TreeReader } from './tree-reader.ts'
 
 /** Why waiting for an object's prerequisites cannot help. */
 export type Impasse =
@@ -19,9 +20,10 @@ export type Impasse =
   | { readonly cycle: readonly Ref[] }
 
 interface GraphParts {
-  readonly snapshot: Snapshot
+  readonly reader: TreeReader
   readonly members: Members
-  readonly progress: Progress
+  readonly progress: SyncProgress
+  readonly routine: Routine
   readonly settings: Settings
   /** The commit that a source has to be at, if it follows the root's. */
   readonly commitFor: (source: Source) => string | undefined
@@ -38,7 +40,7 @@ export class Graph {
 
   async sourceOf(live: FluxObject): Promise<Source | undefined> {
     const ref = sourceOf(live)
-    return ref && this.#parts.snapshot.get<Source>(ref)
+    return ref && this.#parts.reader.get<Source>(ref)
   }
 
   /** The source and the dependencies that keep Flux from bringing an object up to date. */
@@ -46,8 +48,8 @@ export class Graph {
     const [ref, source] = [sourceOf(live), await this.sourceOf(live)]
     if (ref && !(source && (await this.#isUsable(source)))) return [ref]
     const dependencies = awaitedDependencies(live)
-    const found = await Promise.all(dependencies.map((one) => this.#parts.snapshot.get<Kustomization>(one)))
-    return dependencies.filter((_, index) => !isMet(live, found[index], source))
+    const found = await Promise.all(dependencies.map((one) => this.#parts.reader.get<Kustomization>(one)))
+    return dependencies.filter((_, index) => !isMet(live, found[index], source, this.#parts.routine))
   }
 
   /** What a Kustomization has applied. Returns undefined until it has applied the revision of its source. */
@@ -76,8 +78,8 @@ export class Graph {
         if (keyOf(ref) === keyOf(first)) return { cycle: path }
         if (seen.has(keyOf(ref))) continue
         seen.add(keyOf(ref))
-        const flux: FluxObject | undefined = verdict ? undefined : live
-        if (flux?.spec?.suspend) return { chosen: ref, state: 'suspended' }
+        const flux = verdict ? undefined : (live as FluxObject | undefined)
+        if (flux && isSuspended(flux)) return { chosen: ref, state: 'suspended' }
         if (notice) return { chosen: ref, state: 'paused' }
         const isIgnored = isUnderIgnored || isHealthIgnored(this.#parts.settings, live?.metadata ?? ref)
         const isBroken = flux ? ownFailure(flux) !== undefined : verdict?.state !== 'waiting'
@@ -95,7 +97,7 @@ export class Graph {
     if (blockers.length === 0 && isKind(live, KINDS.kustomization)) {
       return ((await this.membersOf(live)) ?? []).filter(({ holdsCheck }) => holdsCheck)
     }
-    return Promise.all(blockers.map(async (ref) => ({ ref, live: await this.#parts.snapshot.get(ref) })))
+    return Promise.all(blockers.map(async (ref) => ({ ref, live: await this.#parts.reader.get(ref) })))
   }
 
   /** Whether a source holds what it should. If it is suspended or ignored, whatever it holds will do. */

@@ -9,16 +9,16 @@ import { INSTANCE } from './instance.ts'
 import { checkedBy, inventoryOf, type Applier, type Kustomization } from './kustomization.ts'
 import { hasHealth, healthOf, isWorkload, pauseOf } from './object-health.ts'
 import { isFluxKind, isReady } from './objects.ts'
-import type { Progress } from './progress.ts'
-import type { Snapshot } from './snapshot.ts'
 import { SHORT_GRACE_MS, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
+import type { SyncProgress } from './sync-progress.ts'
 import { isLabelled } from './tracking.ts'
+import type { TreeReader } from './tree-reader.ts'
 
 const RESTORE_GRACE_MS = 60_000
 
 export const UNREAD = 'the credential may not read it or what it waits for, so it was not fully checked'
 
-/** An object that a Kustomization or a HelmRelease has applied, or whose health it checks. */
+/** An object that a Kustomization, a HelmRelease or a ResourceSet has applied, or whose health it checks. */
 export interface Member {
   readonly ref: Ref
   readonly live?: KubeObject
@@ -27,18 +27,18 @@ export interface Member {
   readonly notice?: string
   /** Flux's health check of the owner cannot pass while the object stays as it is. */
   readonly holdsCheck?: boolean
-  /** It was deleted, and the owner's next reconciliation puts it back. */
+  /** It is absent. If it was deleted, the owner's next reconciliation puts it back. */
   readonly isLost?: boolean
 }
 
 /** Reads and judges what has been applied. Flux checks that only at each interval, and says little about it. */
 export class Members {
-  readonly #snapshot: Snapshot
-  readonly #progress: Progress
+  readonly #reader: TreeReader
+  readonly #progress: SyncProgress
   readonly #changes: ChangeLog
 
-  constructor(snapshot: Snapshot, progress: Progress, changes: ChangeLog) {
-    this.#snapshot = snapshot
+  constructor(reader: TreeReader, progress: SyncProgress, changes: ChangeLog) {
+    this.#reader = reader
     this.#progress = progress
     this.#changes = changes
   }
@@ -63,7 +63,7 @@ export class Members {
 
     // Kustomizations are read first, so that no object is older than the status which says that it was applied.
     const layers = refs.filter((ref) => isKind(ref, KINDS.kustomization))
-    await Promise.all(layers.map((ref) => this.#snapshot.get(ref).catch(unlessForbidden)))
+    await Promise.all(layers.map((ref) => this.#reader.get(ref).catch(unlessForbidden)))
     const isCustom = (ref: Ref): boolean => !isFluxKind(ref) && hasExpression(owner, ref)
     const first = await Promise.all(refs.filter((ref) => isAlwaysRead(ref) && !isCustom(ref)).map(judge))
     if (!first.some(({ holdsCheck }) => holdsCheck) && !this.#progress.isHeldUp(owner)) return first
@@ -80,6 +80,15 @@ export class Members {
     return this.#existing(owner, isAlwaysRead)
   }
 
+  ofResourceSet(owner: Applier): Promise<Member[]> {
+    const judge = (ref: Ref): Promise<Member> =>
+      this.#read(ref, async (live) => {
+        if (live) return this.#judge(ref, live)
+        return this.#isLost(ref, live) ? lost(ref) : { ref, verdict: ready }
+      })
+    return Promise.all(localRefs(owner, inventoryOf(owner)).filter(isAlwaysRead).map(judge))
+  }
+
   /** Under an owner that does not reconcile, only what has a controller of its own is expected to work. */
   ofStopped(owner: Applier): Promise<Member[]> {
     return this.#existing(owner, (ref) => isFluxKind(ref) || isKind(ref, KINDS.subscription))
@@ -93,7 +102,7 @@ export class Members {
 
   /** No credential but an admin's can be expected to read every kind that a repository holds. */
   async #read(ref: Ref, judge: (live: KubeObject | undefined) => Promise<Member>): Promise<Member> {
-    const member = await this.#snapshot.get(ref).then(judge, unlessForbidden)
+    const member = await this.#reader.get(ref).then(judge, unlessForbidden)
     return member ?? { ref, verdict: ready, notice: UNREAD }
   }
 
@@ -113,7 +122,7 @@ export class Members {
     const cause = safeMessage(reason)
     if (state === 'failed') return { ref, live, verdict: unhealthy(ref, cause, SHORT_GRACE_MS) }
     // A Job's failed pods are replaced, so they say nothing about the Job.
-    const pods = live && isWorkload(ref) && !isKind(ref, KINDS.job) ? await this.#snapshot.podsOf(live) : []
+    const pods = live && isWorkload(ref) && !isKind(ref, KINDS.job) ? await this.#reader.podsOf(live) : []
     const isOverdue = owner && names(this.#progress.lastHealthFailure(owner), ref)
     return {
       ref,
@@ -166,8 +175,15 @@ function unhealthy(ref: Ref, cause: string, graceMs: number): Verdict {
 
 /** Flux notices a deletion only at its next interval, and stays Ready until then. */
 function lost(ref: Ref): Member {
-  const cause = 'git lists it, but it was deleted, and Flux has not put it back yet'
-  const fix = 'Run in mode apply, which asks Flux to. If it goes again, find out what deletes it.'
+  const cause = 'git lists it, but it was deleted or never created'
+  const fix =
+    'Run in mode apply, which asks Flux to put it back. If it goes again, find out what deletes it. If git tells Flux to skip it, only apply can tell.'
   const verdict = suspect({ code: 'SYNC_UNHEALTHY', object: describe(ref), cause, fix }, RESTORE_GRACE_MS)
   return { ref, verdict, isLost: true }
+}
+
+/** Flux lists an object that git tells it to skip, and nothing on the cluster marks that entry. */
+export function neverCreated({ ref }: Member): Member {
+  const notice = 'git lists it, but Flux does not apply it, as with ssa: Ignore or reconcile: disabled'
+  return { ref, verdict: ready, notice }
 }
