@@ -51,7 +51,7 @@ describe('HelmReleases and sources under a Flux root', () => {
     const registry = source('HelmRepository', 'default/registry', { type: 'oci', url: 'oci://127.0.0.1/charts' })
     await expectSynced(commit([release('database'), registry]))
     const { notices } = await expectSynced(cluster.git.own.head(), inputs)
-    expect(notices.filter((notice) => notice.includes('may not list Leases'))).toHaveLength(1)
+    expect(notices.filter((notice) => notice.includes('the Leases in flux-system'))).toHaveLength(1)
     expect(notices.filter((notice) => notice.includes('not fully checked'))).toEqual([
       expect.stringMatching(/HelmRelease default\/database.*HelmRepository default\/registry/),
     ])

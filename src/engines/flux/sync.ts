@@ -30,7 +30,6 @@ import { barrier, fetchedCommit, isBehind, syncState } from './sync-verdict.ts'
 
 /** A Lease and a health check age without any event. */
 const RECHECK_MS = 10_000
-const LEASES_UNREAD = `The credential may not list Leases in ${FLUX_NAMESPACE}, so it was not checked that Flux's controllers are at work.`
 
 export interface TreeWait extends HandOver {
   /** The wait keeps the children that are not ready here, the broken ones first, for the diagnostics. */
@@ -76,7 +75,7 @@ class TreeSync {
       // Each renewal would wake the wait, so the Leases are not watched.
       run.kube.list<Lease>(LEASES).catch(unlessForbidden),
     ])
-    if (!leases) run.log.notice(LEASES_UNREAD)
+    if (!leases) run.changes.leaveUnread(`the Leases in ${FLUX_NAMESPACE}`)
     const judgeControllers = (names: readonly string[]): Promise<Verdict[]> =>
       controllerVerdicts(read, names, { instance, deployments, leases: leases ?? [], clock: run.kube })
 
