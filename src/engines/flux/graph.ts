@@ -78,7 +78,7 @@ export class Graph {
         if (keyOf(ref) === keyOf(first)) return { cycle: path }
         if (seen.has(keyOf(ref))) continue
         seen.add(keyOf(ref))
-        const flux = verdict ? undefined : (live as FluxObject | undefined)
+        const flux = verdict ? undefined : live
         if (flux && isSuspended(flux)) return { chosen: ref, state: 'suspended' }
         if (notice) return { chosen: ref, state: 'paused' }
         const isIgnored = isUnderIgnored || isHealthIgnored(this.#parts.settings, live?.metadata ?? ref)

@@ -93,7 +93,7 @@ export class Inspection {
     const standing = { isRoot: false, isDue, isIgnored, isInstalling: this.#isInstalling }
     const details = member
       ? { verdict: member.verdict, notice: member.notice }
-      : await this.#inspect(ref, live as FluxObject | undefined, standing)
+      : await this.#inspect(ref, live, standing)
     const node = nodeOf(ref, live, details)
     if (!isIgnored) this.children.push(node)
     return node

@@ -52,7 +52,7 @@ export function healthOf(object: WithStatus): Health {
   if (isKind(object, KINDS.deployment)) return deploymentHealth(object as Deployment)
   if (isKind(object, KINDS.statefulSet)) return statefulSetHealth(object as StatefulSet)
   if (isKind(object, KINDS.daemonSet)) return daemonSetHealth(object as DaemonSet)
-  if (isKind(object, KINDS.job)) return jobHealth(object as Job)
+  if (isKind(object, KINDS.job)) return jobHealth(object)
   if (object.kind === 'PersistentVolumeClaim' && status?.phase !== 'Bound') return progressing('it is not bound')
   if (isKind(object, KINDS.pod) && ['Succeeded', 'Failed'].includes(status?.phase ?? '')) return CURRENT
   const readiness = conditionOf(conditions, 'Ready')
