@@ -1,5 +1,6 @@
 import type { Clock } from '../../kube/client.ts'
 import { describe } from '../../kube/objects.ts'
+import type { Run } from '../../run/run.ts'
 import { hasApplied, healthFailure, isCheckingHealth, type Kustomization } from './kustomization.ts'
 import { currentCondition, isReady, ownFailure } from './objects.ts'
 
@@ -10,12 +11,15 @@ const LONG_CHECK_MS = 10_000
 /** Remembers how far each Kustomization has come with its revision, since Flux clears that whenever it tries again. */
 export class SyncProgress {
   readonly #clock: Clock
+  readonly #inventoryLagMs: number
   readonly #checkSeenAt = new Map<string, number>()
   readonly #applied = new Set<string>()
   readonly #healthFailures = new Map<string, string>()
 
-  constructor(clock: Clock) {
-    this.#clock = clock
+  constructor({ kube, policy }: Run) {
+    this.#clock = kube
+    // A plan looks only once, so it takes the inventory that is there.
+    this.#inventoryLagMs = policy.waits === 'not at all' ? 0 : INVENTORY_LAG_MS
   }
 
   /** Whether the current spec is applied at `revision`, and the inventory is that of this revision. */
@@ -32,7 +36,7 @@ export class SyncProgress {
     const key = attemptOf(live)
     const seenAt = this.#checkSeenAt.get(key) ?? performance.now()
     this.#checkSeenAt.set(key, seenAt)
-    return performance.now() - seenAt < INVENTORY_LAG_MS
+    return performance.now() - seenAt < this.#inventoryLagMs
   }
 
   /** Whether the health check has failed for this revision, or takes long. */

@@ -58,7 +58,7 @@ class TreeSync {
       run,
       goal,
       attempts: new Attempts(run),
-      progress: new SyncProgress(run.kube),
+      progress: new SyncProgress(run),
       routine: new Routine(),
     }
     this.#wait = wait
