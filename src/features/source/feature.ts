@@ -1,12 +1,13 @@
 import { Failure, listOf } from '../../core/problem.ts'
 import type { GitSource } from '../../core/result.ts'
 import { isCommit, resolveRevision, type Resolution } from '../../git/revision.ts'
-import { splitCredential, webUrlOf } from '../../git/url.ts'
+import { webUrlOf } from '../../git/url.ts'
 import { describe } from '../../kube/objects.ts'
 import type { Feature } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
 import { chooseSource, isOwn, type ChosenSource } from './choice.ts'
 import { sourceDrift } from './drift.ts'
+import { remoteOf } from './remote.ts'
 
 /** What the engine is to sync. */
 export interface SyncTarget {
@@ -38,15 +39,13 @@ export const source: Feature<SyncTarget> = {
 /** Finds the commit, and pins the action's own tag to it, so that a release reaches a cluster only through a run. */
 async function resolveTarget(run: Run, { source, isOwnRef }: ChosenSource, live?: GitSource): Promise<SyncTarget> {
   const { settings, engine, log } = run
-  const { ca, knownHosts } = settings.git
-  const { repo, credential: embedded } = splitCredential(source.repo)
-  const credential = settings.git.credential ?? embedded
+  const remote = remoteOf(settings, source)
+  const { repo, credential } = remote
   if (settings.git.credential && webUrlOf(repo)?.protocol === 'http:') {
     const cause = `it is not given, and the cluster syncs ${repo}, which would get the credential unencrypted`
     throw new Failure({ code: 'INPUT_INVALID', object: 'input gitops-repo', cause, fix: 'Give its https:// URL.' })
   }
-  const resolve = (revision = source.revision): Promise<Resolution> =>
-    resolveRevision({ revision, repo, credential, ca, knownHosts, temp: settings.runner.temp }, run)
+  const resolve = (revision = source.revision): Promise<Resolution> => resolveRevision({ ...remote, revision }, run)
   const pinned = (commit: string): SyncTarget => ({
     source: { ...source, revision: commit },
     kind: 'commit',
