@@ -116,7 +116,7 @@ export class KustomizeController {
       metadata: { namespace },
       spec,
     } = kustomization
-    const rendering = this.#source.render(repository, spec.path)
+    const rendering = this.#source.render(repository, spec.path, spec.patches)
     // A revision counts as attempted only once its path has been found.
     if (
       await rendering.then(

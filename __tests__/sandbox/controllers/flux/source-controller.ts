@@ -42,10 +42,13 @@ export class SourceController {
   passInterval = () => this.#reconciler.passInterval()
 
   /** The objects that kustomize builds from a folder of the repository's artifact. */
-  async render(repository, path) {
+  async render(repository, path, patches = []) {
     const { builds, ...source } = this.#artifacts.get(idOf(repository))
-    if (!builds.has(path)) builds.set(path, (await this.#git({ ...source, path })).objects)
-    return structuredClone(builds.get(path))
+    const key = JSON.stringify([path, patches])
+    if (!builds.has(key)) {
+      builds.set(key, (await this.#git({ ...source, path, patches, generatesKustomization: true })).objects)
+    }
+    return structuredClone(builds.get(key))
   }
 
   #git = (source) => this.#cluster.git.render(source, this.#cluster.loop.signal)
