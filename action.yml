@@ -124,6 +124,14 @@ inputs:
     description: PEM certificates of the authority that signed the git server's certificate.
   gitops-repo-known-hosts:
     description: The git server's SSH host keys, as `ssh-keyscan` prints them.
+  operator-channels:
+    description: >-
+      Channels in place of those in git, one `package=channel` per line. They stay until this is given again; `none`
+      returns to git's.
+  skip-operators:
+    description: >-
+      Packages of the overlay to leave out, one per line or with commas. Uninstalls nothing. They stay out until this is
+      given again; `none` brings them back.
   approve-install-plans:
     description: Approve a first install that waits for manual approval, if its plan holds only the overlay's operators.
     default: 'false'

@@ -202,6 +202,8 @@ jobs:
           gitops-repo-app-installation-id: ${{ matrix.with.gitops-repo-app-installation-id }}
           gitops-repo-ca: ${{ matrix.with.gitops-repo-ca }}
           gitops-repo-known-hosts: ${{ matrix.with.gitops-repo-known-hosts }}
+          operator-channels: ${{ matrix.with.operator-channels }}
+          skip-operators: ${{ matrix.with.skip-operators }}
           approve-install-plans: ${{ matrix.with.approve-install-plans }}
           engine: ${{ matrix.with.engine }}
           sso: ${{ matrix.with.sso }}

@@ -8,6 +8,7 @@ export interface Settings {
   readonly ignoreHealth: readonly string[]
   readonly engine: 'argocd' | 'flux'
   readonly approveInstallPlans: boolean
+  readonly operators: OperatorSettings
   readonly cluster: ClusterFacts
   readonly access: AccessSettings
   readonly azure: AzureSettings
@@ -24,6 +25,13 @@ export interface ReportSettings {
   readonly jobSummary: boolean
   readonly prComment: boolean
   readonly githubToken?: string
+}
+
+/** The word `none` gives an empty list, which clears what an earlier run was told. */
+export interface OperatorSettings {
+  /** By package. */
+  readonly channels?: Readonly<Record<string, string>>
+  readonly skipped?: readonly string[]
 }
 
 export interface ClusterFacts {

@@ -46,6 +46,8 @@ export const INPUT_NAMES = [
   'gitops-repo-app-private-key',
   'gitops-repo-ca',
   'gitops-repo-known-hosts',
+  'operator-channels',
+  'skip-operators',
   'approve-install-plans',
   'engine',
   'sops-age-key',

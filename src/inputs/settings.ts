@@ -8,6 +8,7 @@ import { argoCdInputsInUse, readArgoCd } from './argocd.ts'
 import { readClusterFacts } from './cluster-facts.ts'
 import { readGit } from './git.ts'
 import { ageIdentitiesIn } from './keys.ts'
+import { readOperators } from './operators.ts'
 import { InputReader, inputText } from './reader.ts'
 import { readRunnerFacts } from './runner.ts'
 import { misspeltInputs } from './unknown-inputs.ts'
@@ -33,6 +34,7 @@ export function readSettings(log: Log): Settings {
     ignoreHealth: inputs.read('ignore-health', parseNamePatterns) ?? [],
     engine: inputs.read('engine', oneOf('argocd', 'flux')) ?? 'argocd',
     approveInstallPlans: inputs.read('approve-install-plans', parseBoolean) ?? false,
+    operators: readOperators(inputs),
     cluster: readClusterFacts(inputs),
     access: readAccess(inputs),
     azure: readAzure(inputs),
