@@ -6,6 +6,7 @@ import { metadata } from '../features/metadata/feature.ts'
 import { operators } from '../features/operators/feature.ts'
 import { overlay } from '../features/overlay/feature.ts'
 import { pullSecret } from '../features/pull-secret/feature.ts'
+import { rendering } from '../features/rendering/feature.ts'
 import { source } from '../features/source/feature.ts'
 import type { Feature } from '../run/feature.ts'
 import type { RunPhase } from '../run/phases.ts'
@@ -22,7 +23,7 @@ import type { Session } from './session.ts'
 function stepsFor(engine: Engine): Step[] {
   return [
     { phase: 'Pull secret', features: [pullSecret] },
-    { phase: 'Operators', features: [overlay, operators] },
+    { phase: 'Operators', features: [rendering, overlay, operators] },
     { phase: engine.title, features: [source, externalAuth, metadata] },
     { phase: engine.title, features: [externalSecrets, ...engine.features] },
   ]

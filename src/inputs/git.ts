@@ -73,7 +73,7 @@ function parseSourceRoot(text: string): string {
 
 function parseFolderName(text: string): string {
   const fix = 'Give a name such as private. The folders above it belong in gitops-source-root.'
-  return matching(/^\w[\w.-]{0,254}$/, 'the name of one folder', fix)(withoutTrailingSlashes(text))
+  return matching(/^(\w[\w.-]{0,254}|\.)$/, 'the name of one folder', fix)(withoutTrailingSlashes(text))
 }
 
 function parseFolder(text: string): string {

@@ -1,11 +1,12 @@
 import type { IncomingMessage } from 'node:http'
 import { setImmediate as nextTick } from 'node:timers/promises'
-import type { V1APIResourceList } from '@kubernetes/client-node'
+import type { V1APIResourceList, VersionInfo } from '@kubernetes/client-node'
 import pLimit from 'p-limit'
 import { parseJson } from '../core/json.ts'
 import { Failure } from '../core/problem.ts'
 import type { RunContext } from '../core/run-context.ts'
 import { ApiError, hasStatus } from './api-error.ts'
+import { AGGREGATED_DISCOVERY, apiVersionsIn, type Capabilities, type GroupDiscovery } from './capabilities.ts'
 import type { Connection } from './connection.ts'
 import { KINDS, type Resource } from './kinds.ts'
 import { describe, refOf, type Kind, type KubeObject, type Query, type Reader, type Ref } from './objects.ts'
@@ -56,6 +57,19 @@ export class KubeClient implements Reader {
 
   async serves(apiVersion: string): Promise<boolean> {
     return (await this.#read(`API ${apiVersion}`, apiPath(apiVersion))) !== undefined
+  }
+
+  async capabilities(): Promise<Capabilities> {
+    const read = (path: string, accept: string): Promise<unknown> =>
+      this.#json('the API', { method: 'GET', path, headers: { accept } })
+    const [version, ...groups] = await Promise.all([
+      read('/version', 'application/json'),
+      ...['/api', '/apis'].map((path) => read(path, AGGREGATED_DISCOVERY)),
+    ])
+    return {
+      version: (version as VersionInfo).gitVersion,
+      apiVersions: (groups as GroupDiscovery[]).flatMap(apiVersionsIn),
+    }
   }
 
   async get<T extends KubeObject>(ref: Ref): Promise<T | undefined> {

@@ -2,25 +2,32 @@ import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { isMapping } from '../core/json.ts'
 import { Failure } from '../core/problem.ts'
+import { isInside } from '../git/checkout.ts'
 import { describe, keyOf, refOf, type Manifest } from '../kube/objects.ts'
 import { isFolder, kustomizationIn } from './overlays.ts'
 import { parseManifests, parseYaml } from './parse.ts'
 import { withoutUrlCredentials } from './render-error.ts'
 
 const PLAIN_FIELDS = ['apiVersion', 'kind', 'metadata', 'resources']
+const LOCAL_CONFIG = 'config.kubernetes.io/local-config'
 const KEEP_IT_PLAIN =
   'Keep the bundled tree to lists of local files and folders, or set overlays-path, which renders with kustomize.'
 
-/** What `kustomize build` gives for a tree of plain `resources:` lists, in the order listed, without kustomize. */
-export function readPlainTree(folder: string): Manifest[] {
-  const objects = readFolder(folder, [])
+/**
+ * What `kustomize build` gives for a tree of plain `resources:` lists, in the order listed, without kustomize.
+ * No folder outside `top` is read.
+ */
+export function readPlainTree(folder: string, top = '/'): Manifest[] {
+  const objects = readFolder(folder, top, []).filter(
+    ({ metadata }) => (metadata.annotations?.[LOCAL_CONFIG] ?? 'false') === 'false',
+  )
   for (const [first, second] of Map.groupBy(objects, (object) => keyOf(refOf(object))).values()) {
     if (first && second) throw invalid(folder, `it holds ${describe(first)} twice`, 'List each object once.')
   }
   return objects
 }
 
-function readFolder(folder: string, parents: readonly string[]): Manifest[] {
+function readFolder(folder: string, top: string, parents: readonly string[]): Manifest[] {
   const file = kustomizationIn(folder)
   if (!file) throw invalid(folder, 'it has no kustomization.yaml', 'Add one that lists the resources.')
   const identity = realpathSync(file)
@@ -28,8 +35,8 @@ function readFolder(folder: string, parents: readonly string[]): Manifest[] {
 
   return resourcesOf(file).flatMap((entry) => {
     const path = resolve(folder, entry)
-    if (isFolder(path)) return readFolder(path, [...parents, identity])
-    if (existsSync(path)) return parseManifests(readFileSync(path, 'utf8'), path)
+    if (isFolder(path) && isInside(top, path)) return readFolder(path, top, [...parents, identity])
+    if (existsSync(path) && isInside(folder, path)) return parseManifests(readFileSync(path, 'utf8'), path)
     throw invalid(file, `resource ${withoutUrlCredentials(entry)} is not a local file or folder`, KEEP_IT_PLAIN)
   })
 }

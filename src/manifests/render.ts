@@ -1,22 +1,15 @@
 import { Failure, messageOf } from '../core/problem.ts'
 import type { RunContext } from '../core/run-context.ts'
 import type { Manifest } from '../kube/objects.ts'
+import { findKustomize } from './kustomize.ts'
 import { parseManifests } from './parse.ts'
 import { explainRenderError } from './render-error.ts'
 import { secretFields } from './secrets.ts'
 
-const RENDERERS = [
-  { program: 'kustomize', verb: 'build' },
-  { program: 'kubectl', verb: 'kustomize' },
-  { program: 'oc', verb: 'kustomize' },
-]
-
 /** Builds a kustomization, given as an absolute path, with the first renderer on PATH, and masks its Secrets. */
 export async function renderOverlay(folder: string, { deadline, log }: RunContext): Promise<Manifest[]> {
   const object = `overlay ${folder}`
-  const [{ which }, { getExecOutput }] = await Promise.all([import('@actions/io'), import('@actions/exec')])
-  const paths = await Promise.all(RENDERERS.map(({ program }) => which(program)))
-  const renderer = RENDERERS.find((_, index) => paths[index])
+  const [renderer, { getExecOutput }] = await Promise.all([findKustomize(), import('@actions/exec')])
   if (!renderer) {
     const cause = 'none of kustomize, kubectl and oc is on PATH to render it'
     const fix =

@@ -7,7 +7,7 @@ import type { ModePolicy } from './mode-policy.ts'
 const NOT_COMPARED = 'not compared'
 const NOT_READ = 'not read'
 /** The reasons to skip an object that every run meets again. */
-const ROUTINE_NOTES = ['owned by git', 'not in git', NOT_COMPARED, NOT_READ]
+const ROUTINE_NOTES = ['owned by git', 'not in git', 'left to the sync', NOT_COMPARED, NOT_READ]
 
 /** Logs what a run changes or would change, and keeps one entry per object for the result: its first real change. */
 export class ChangeLog {

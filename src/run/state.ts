@@ -1,7 +1,9 @@
 import type { GitSource } from '../core/result.ts'
 import type { Settings } from '../core/settings.ts'
+import type { KubeClient } from '../kube/client.ts'
 import type { ConfigMap, Node } from '../kube/kinds.ts'
 import type { KubeObject, Manifest, Reader, Ref } from '../kube/objects.ts'
+import type { Sync } from './sync.ts'
 
 /** What a run is to install, as far as that is known without a cluster. */
 export interface DesiredState {
@@ -42,6 +44,10 @@ export interface EngineTraits extends Tracking {
   readonly root: Ref
   /** Whether only the engine may apply this object of the overlay. */
   reserves(object: KubeObject): boolean
+  /** Those of the root's objects that the engine applies in an order or a manner of its own. */
+  needingSync(objects: readonly Manifest[]): Manifest[]
+  /** How the root will be rendered once it points at `source`. */
+  rootSync(kube: KubeClient, source: GitSource): Promise<Sync>
   /** Whether the engine already has a credential for the repository. */
   holdsCredential(read: Reader, repo: string): Promise<boolean>
 }

@@ -9,6 +9,7 @@ import {
   ROOT_APPLICATION,
 } from './application.ts'
 import { isMadeByOperator } from './instance.ts'
+import { needingSync, rootSync } from './rendering.ts'
 import { holdsCredential } from './repository/access.ts'
 import { argoCdRoot } from './root.ts'
 import { signIn } from './sign-in/feature.ts'
@@ -23,6 +24,8 @@ export const argoCdEngine: Engine = {
   isTracked,
   isTrackedByRoot,
   reserves: (object) => isHook(object) || isMadeByOperator(object),
+  needingSync,
+  rootSync,
   holdsCredential,
   readRoot,
   readTracking,

@@ -5,6 +5,7 @@ import type { Engine } from '../engine.ts'
 import { fluxRoot } from './feature.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { FLUX_NAMESPACE } from './objects.ts'
+import { needingSync, rootSync } from './rendering.ts'
 import { holdsCredential, readRoot } from './root.ts'
 import { isEncrypted } from './sops.ts'
 import { isLabelled, isTrackedByRoot, readTracking } from './tracking.ts'
@@ -19,6 +20,8 @@ export const fluxEngine: Engine = {
   isTracked: isLabelled,
   isTrackedByRoot,
   reserves: (object) => isKind(object, KINDS.fluxInstance) || isEncrypted(object) || isWiringHook(object),
+  needingSync,
+  rootSync,
   holdsCredential,
   readRoot,
   readTracking,

@@ -45,7 +45,7 @@ export const fluxRoot: Feature<FluxHandOver> = {
       refuseForeignFlux(preflight),
       refuseHalfRoot(preflight),
     ])
-    const instance = preflight.overlay.reserved.find((object) => keyOf(refOf(object)) === keyOf(INSTANCE))
+    const instance = handOver.operators.overlay.reserved.find((object) => keyOf(refOf(object)) === keyOf(INSTANCE))
     if (!instance) throw new Error('no FluxInstance in the bundled tree')
     return { ...handOver, instance, unready: [] }
   },

@@ -5,7 +5,7 @@ import { describe } from '../../kube/objects.ts'
 import { rightsTo, type Feature, type Preflight } from '../../run/feature.ts'
 import type { ApplyPlan } from '../overlay/apply-plan.ts'
 import { applyDeferred, applyOverlay } from '../overlay/apply.ts'
-import { overlay } from '../overlay/feature.ts'
+import { overlay, type OverlayPlan } from '../overlay/feature.ts'
 import { checkNamespaces, getNamespaces } from '../overlay/namespaces.ts'
 import { isAtTarget } from '../source/choice.ts'
 import { source } from '../source/feature.ts'
@@ -18,7 +18,7 @@ import { Snapshots } from './snapshot.ts'
 import { OperatorTracker } from './tracker.ts'
 
 export interface OperatorPlan {
-  readonly overlay: ApplyPlan
+  readonly overlay: OverlayPlan
   readonly tracker: OperatorTracker
   /** The names of git's Subscriptions, if a sync is to come that may mend them. */
   readonly judgedAfterSync: ReadonlySet<string>

@@ -1,7 +1,10 @@
+import { isWrittenByUs } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind, keyOf, refOf, type Kind, type KubeObject, type Manifest } from '../../kube/objects.ts'
 import type { Subscription } from '../operators/olm/subscription.ts'
 import type { Claim, Ownership } from './ownership.ts'
+
+const OF_OPERATORS = [KINDS.namespace, KINDS.catalogSource, KINDS.operatorGroup, KINDS.subscription]
 
 /** An object of the overlay beside its live counterpart. */
 export interface Pair {
@@ -31,6 +34,8 @@ export interface ApplyPlanFacts {
   readonly fallback: readonly Pair[]
   readonly liveSubscriptions: readonly Subscription[]
   readonly enginePackage: string
+  /** Whether `overlay` was rendered from the target commit. */
+  readonly isFromGit?: boolean
   readonly ownership: Ownership
 }
 
@@ -47,10 +52,15 @@ export function planApply(facts: ApplyPlanFacts): ApplyPlan {
 
   // Without its operator the engine cannot put anything back, so that is ours whatever git lists.
   const revivesEngine = ({ manifest, live }: Pair): boolean => !live && !liveEngine && installs(manifest, wantedEngine)
-  const items = pairs.map((pair): Item => ({
-    ...pair,
-    claim: revivesEngine(pair) ? 'ours' : ownership.claim(pair.manifest, pair.live),
-  }))
+  const claimOf = (pair: Pair): Claim => {
+    const claim = revivesEngine(pair) ? 'ours' : ownership.claim(pair.manifest, pair.live)
+    if (!facts.isFromGit) return claim
+    // The engine takes over what others have made, where our apply would only meet their fields.
+    const isOthers =
+      pair.live !== undefined && !isWrittenByUs(pair.live) && !OF_OPERATORS.some((kind) => isKind(pair.manifest, kind))
+    return claim === 'not in git' || (claim === 'ours' && isOthers) ? 'left to the sync' : claim
+  }
+  const items = pairs.map((pair): Item => ({ ...pair, claim: claimOf(pair) }))
 
   const fromOverlay = items
     .filter(

@@ -1,50 +1,51 @@
 import { together } from '../../core/problem.ts'
-import { listOrGet } from '../../kube/by-name.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { isKind, keyOf, refOf, type Manifest } from '../../kube/objects.ts'
+import { isKind, type Manifest } from '../../kube/objects.ts'
+import { secretFields } from '../../manifests/secrets.ts'
 import { rightsTo, WRITE, type Feature, type Right } from '../../run/feature.ts'
-import type { Subscription } from '../operators/olm/subscription.ts'
-import { planApply, type ApplyPlan, type Pair } from './apply-plan.ts'
+import type { Rendering } from '../rendering/rendering.ts'
+import { planApply, type ApplyPlan } from './apply-plan.ts'
+import { decideDesired } from './desired.ts'
+import { LiveObjects } from './live.ts'
 import { Ownership } from './ownership.ts'
 
-/** Each operator brings one of each, so one list per kind takes the place of many reads. */
-const LISTED = [KINDS.namespace, KINDS.operatorGroup, KINDS.subscription]
+const NOT_READ = 'A dry run does not read gitops-repo. Mode plan shows what the first run installs from it.'
+
+export interface OverlayPlan extends ApplyPlan {
+  /** The objects that only the engine's own steps may apply. */
+  readonly reserved: readonly Manifest[]
+  /** What the engine will sync. It is missing when no sync is to come, and in an audit. */
+  readonly rendering?: Rendering
+}
 
 /** Decides which objects of the overlay are ours to apply. The operators feature then applies them. */
-export const overlay: Feature<ApplyPlan> = {
+export const overlay: Feature<OverlayPlan> = {
   rights: ({ overlay: { objects, fallback } }) => [...objects, ...fallback].flatMap(rightsToApply),
-  preview: ({ overlay: { fallback, objects, reserved } }) => ({ objects: [...fallback, ...objects, ...reserved] }),
+  preview: ({ overlay: { fallback, objects, reserved } }) => ({
+    objects: [...fallback, ...objects, ...reserved],
+    notes: objects.length === 0 ? NOT_READ : undefined,
+  }),
   diagnostics: () => ({}),
 
-  async decide({ kube, engine, cluster, overlay: { objects, fallback: engineObjects } }) {
-    const subscriptions = kube.list<Subscription>(KINDS.subscription)
-    const namespaces = [...objects, ...engineObjects].filter((object) => isKind(object, KINDS.namespace))
-    const listed = together([
-      listOrGet(
-        kube,
-        KINDS.namespace,
-        namespaces.map(({ metadata }) => metadata.name),
-      ),
-      kube.list(KINDS.operatorGroup),
-      subscriptions,
-    ]).then((lists) => new Map(lists.flat().map((live) => [keyOf(refOf(live)), live])))
-    const withLive = async (manifest: Manifest): Promise<Pair> => {
-      const ref = refOf(manifest)
-      const kind = LISTED.find((one) => isKind(ref, one))
-      if (!kind) return { manifest, live: await kube.get(ref) }
-      return { manifest, live: (await listed).get(keyOf(kind.namespaced ? ref : { ...ref, namespace: undefined })) }
-    }
+  async decide(preflight) {
+    const { kube, engine, cluster, log } = preflight
+    const live = new LiveObjects(kube, [...preflight.overlay.objects, ...preflight.overlay.fallback])
+    const { overlay: desired, rendering } = await decideDesired(preflight, live)
     const [liveSubscriptions, pairs, fallback] = await together([
-      subscriptions,
-      together(objects.map(withLive)),
-      together(engineObjects.map(withLive)),
-      listed,
+      live.subscriptions,
+      live.pairs(desired.objects),
+      live.pairs(desired.fallback),
     ])
     const ownership = new Ownership(cluster.root, engine, [
       ...liveSubscriptions,
-      ...pairs.flatMap(({ live }) => live ?? []),
+      ...pairs.flatMap((pair) => pair.live ?? []),
     ])
-    return planApply({ overlay: pairs, fallback, liveSubscriptions, enginePackage: engine.operatorPackage, ownership })
+    const enginePackage = engine.operatorPackage
+    const isFromGit = rendering?.root !== undefined
+    const plan = planApply({ overlay: pairs, fallback, liveSubscriptions, enginePackage, ownership, isFromGit })
+    const ours = plan.tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
+    if (isFromGit) for (const field of secretFields(ours)) log.mask(field)
+    return { ...plan, reserved: desired.reserved, rendering }
   },
 }
 

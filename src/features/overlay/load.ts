@@ -5,34 +5,37 @@ import { keyOf, refOf, type Manifest } from '../../kube/objects.ts'
 import { listOverlays } from '../../manifests/overlays.ts'
 import { readPlainTree } from '../../manifests/plain-tree.ts'
 import { renderOverlay } from '../../manifests/render.ts'
-import type { EngineTraits, Overlay } from '../../run/state.ts'
-import { chooseOverlay } from '../source/choice.ts'
+import type { DesiredState, EngineTraits, Overlay } from '../../run/state.ts'
+import { chooseOverlay, isOwn } from '../source/choice.ts'
 import { subscribesTo } from './apply-plan.ts'
+import { hasRival } from './first-install.ts'
 
-/** Chooses the overlay and reads it, from the user's folder or from the bundled tree. */
+/** Chooses the overlay, and reads what is known of it offline: the user's folder, the bundled tree, or nothing. */
 export async function loadOverlay(settings: Settings, engine: EngineTraits, context: RunContext): Promise<Overlay> {
-  const tree = join(settings.runner.actionRoot, engine.tree)
-  const { overlaysPath } = settings.git
-  const known = listOverlays(overlaysPath ?? join(tree, 'overlays'))
-  const name = chooseOverlay(settings, known)
+  const bundled = join(settings.runner.actionRoot, engine.tree, 'overlays')
+  const { overlaysPath, repo } = settings.git
+  const name = chooseOverlay(settings, listOverlays(overlaysPath ?? bundled))
+  const place = { name, sourceRoot: posix.join(engine.tree, 'overlays') }
+  if (!overlaysPath && repo && !isOwn(repo, settings.runner)) return overlayOf(place, [], { settings, engine })
 
-  let all: Manifest[]
-  if (overlaysPath) {
-    all = await renderOverlay(join(overlaysPath, name), context)
-  } else if (known.includes(name)) {
-    all = readPlainTree(join(tree, 'overlays', name))
-  } else {
-    context.log.info(`The overlay ${name} is only in your repository, so the bundled base is installed first.`)
-    all = readPlainTree(join(tree, 'base'))
-  }
+  const all = overlaysPath ? await renderOverlay(join(overlaysPath, name), context) : readPlainTree(join(bundled, name))
   context.log.info(`Overlay ${name}: ${all.length} objects`)
+  return overlayOf(place, all, { settings, engine })
+}
 
+/** Sorts the objects by who applies them, and adds the engine's operator if they lack it. */
+export function overlayOf(
+  { name, sourceRoot }: Pick<Overlay, 'name' | 'sourceRoot'>,
+  all: readonly Manifest[],
+  { settings, engine }: Omit<DesiredState, 'overlay'>,
+): Overlay {
   const keys = new Set(all.map((object) => keyOf(refOf(object))))
-  const lacking = readPlainTree(join(tree, 'bootstrap')).filter((object) => !keys.has(keyOf(refOf(object))))
+  const bootstrap = readPlainTree(join(settings.runner.actionRoot, engine.tree, 'bootstrap'))
+  const lacking = bootstrap.filter((object) => !keys.has(keyOf(refOf(object))) && !hasRival(object, all))
   const hasEngine = all.some((object) => subscribesTo(object, engine.operatorPackage))
   return {
     name,
-    sourceRoot: posix.join(engine.tree, 'overlays'),
+    sourceRoot,
     objects: all.filter((object) => !engine.reserves(object)),
     reserved: [...all, ...lacking].filter((object) => engine.reserves(object)),
     fallback: hasEngine ? [] : lacking.filter((object) => !engine.reserves(object)),

@@ -1,7 +1,7 @@
 import { keyOf, refOf, type KubeObject, type Manifest, type Ref } from '../../kube/objects.ts'
 import type { Root, Tracking } from '../../run/state.ts'
 
-export type Claim = 'ours' | 'owned by git' | 'not in git'
+export type Claim = 'ours' | 'owned by git' | 'not in git' | 'left to the sync'
 
 /** Decides whether the action or git owns an object. After the first sync we only restore what git lists. */
 export class Ownership {

@@ -15,6 +15,8 @@ export interface SyncTarget {
   /** What the revision names. It is unknown, like `commit`, when the runner cannot read the repository. */
   readonly kind?: 'branch' | 'tag' | 'commit'
   readonly commit?: string
+  /** Whether the runner cannot read the repository, although the commit is known. */
+  readonly isUnreadable?: boolean
   /** Asks git again, since a branch may move during the run. It may be asked about another revision. */
   readonly latestCommit: (revision?: string) => Promise<string | undefined>
 }
@@ -83,7 +85,7 @@ async function resolveTarget(run: Run, { source, isOwnRef }: ChosenSource, live?
   const unreadable = `The runner cannot read ${source.repo} (${answer.detail})`
   if (isCommit(source.revision)) {
     log.warning(`${unreadable}, so it cannot check that ${engine.title} will be able to.`)
-    return pinned(source.revision)
+    return { ...pinned(source.revision), isUnreadable: true }
   }
   if (isOwnRef && live && isOwn(live.repo, settings.runner) && isCommit(live.revision)) {
     log.warning(`${unreadable}, so the cluster stays pinned to commit ${live.revision}.`)

@@ -1,0 +1,107 @@
+import { failOn, listOf, together } from '../../core/problem.ts'
+import { KINDS } from '../../kube/kinds.ts'
+import { describe, isKind, type Manifest } from '../../kube/objects.ts'
+import type { Preflight } from '../../run/feature.ts'
+import { warnOf } from '../../run/run.ts'
+import type { Overlay } from '../../run/state.ts'
+import { rendering } from '../rendering/feature.ts'
+import type { Rendering } from '../rendering/rendering.ts'
+import { isAtTarget, isOwn } from '../source/choice.ts'
+import { source } from '../source/feature.ts'
+import { subscribesTo } from './apply-plan.ts'
+import { firstInstall, undoneBySync } from './first-install.ts'
+import type { LiveObjects } from './live.ts'
+import { overlayOf } from './load.ts'
+
+export interface Desired {
+  readonly overlay: Overlay
+  /** What the engine will sync. It is missing when no sync is to come. */
+  readonly rendering?: Rendering
+}
+
+/** Renders the target if a sync is to come, and chooses what the action applies ahead of it. */
+export async function decideDesired(preflight: Preflight, live: LiveObjects): Promise<Desired> {
+  const { settings, engine, policy, cluster, decisionOf, overlay: local } = preflight
+  // The source reports its own failure, and the operators' problems are still worth naming beside it.
+  const target = await decisionOf(source).catch(() => undefined)
+  if (!target) return { overlay: local }
+
+  // The operator that brings the engine back must be the one that git lists.
+  const hasEngine = (await live.subscriptions).some((one) => subscribesTo(one, engine.operatorPackage))
+  const isDue = !policy.audits && (!isAtTarget(cluster.root, target) || !hasEngine)
+  const rendered = isDue ? await (await decisionOf(rendering)).render() : undefined
+  const isForeign = !isOwn(target.source.repo, settings.runner)
+  const unrendered = isForeign && !settings.git.overlaysPath ? overlayOf(local, [], preflight) : local
+  if (!rendered) return { overlay: unrendered }
+
+  const overlay = rendered.root
+    ? fromGit(preflight, rendered, await withNamespace(rendered.root.objects, rendered, live), isForeign)
+    : unrendered
+  tellUnchecked(preflight, rendered, overlay)
+  return { overlay, rendering: rendered }
+}
+
+/** Leaves out the Subscriptions whose namespace a child may have to bring first. */
+async function withNamespace(objects: readonly Manifest[], tree: Rendering, live: LiveObjects): Promise<Manifest[]> {
+  if (tree.children.length + tree.unchecked.length === 0) return [...objects]
+  const listed = objects.filter((one) => isKind(one, KINDS.namespace)).map(({ metadata }) => metadata.name)
+  const isReady = async (object: Manifest): Promise<boolean> => {
+    const { namespace: name } = object.metadata
+    if (!name || !isKind(object, KINDS.subscription) || listed.includes(name)) return true
+    return (await live.get({ ...KINDS.namespace, name })) !== undefined
+  }
+  const ready = await together(objects.map(isReady))
+  return objects.filter((_, index) => ready[index])
+}
+
+function fromGit(
+  preflight: Preflight,
+  { children }: Rendering,
+  inGit: readonly Manifest[],
+  isForeign: boolean,
+): Overlay {
+  const { settings, engine, cluster, log } = preflight
+  const { objects, reserved, fallback } = preflight.overlay
+  const given = settings.git.overlaysPath ? [...objects, ...reserved] : []
+  if (given.length > 0 && !isForeign && !settings.git.repo) {
+    const problem = undoneBySync([...given, ...fallback], inGit)
+    // Once git has taken over, overlays-path changes nothing.
+    if (problem && cluster.root?.hasSynced) warnOf(preflight, [problem])
+    else failOn([problem])
+  }
+
+  // The engine's operator has to come first, wherever in the tree it is.
+  const isEngine = (object: Manifest): boolean => subscribesTo(object, engine.operatorPackage)
+  const fromChild = inGit.some(isEngine) ? [] : children.flatMap((child) => installing(child.objects, isEngine))
+  const overlay = overlayOf(preflight.overlay, firstInstall([...inGit, ...fromChild], given, engine), preflight)
+  if (overlay.fallback.length > 0 && !cluster.root) {
+    log.notice(
+      `Git does not list the operator of ${engine.title}, so the action adds it and nothing else. Commit it to keep it up to date: ${listOf(overlay.fallback.map(describe))}.`,
+    )
+  }
+  return overlay
+}
+
+/** A Subscription among the objects, with its Namespace and its OperatorGroup. */
+function installing(objects: readonly Manifest[], isWanted: (object: Manifest) => boolean): Manifest[] {
+  const subscription = objects.find(isWanted)
+  const namespace = subscription?.metadata.namespace
+  if (!subscription || !namespace) return []
+  const groups = objects.filter((one) => isKind(one, KINDS.operatorGroup) && one.metadata.namespace === namespace)
+  const bare = { apiVersion: KINDS.namespace.apiVersion, kind: KINDS.namespace.kind, metadata: { name: namespace } }
+  const listed = objects.find((one) => isKind(one, KINDS.namespace) && one.metadata.name === namespace)
+  return [listed ?? bare, ...groups, subscription]
+}
+
+function tellUnchecked({ log, engine, cluster }: Preflight, { root, unchecked }: Rendering, ahead: Overlay): void {
+  if (root) {
+    const parts = unchecked.map(({ object, reason }) => `${object} (${reason})`)
+    if (parts.length > 0) log.info(`Not rendered, and so checked only once they sync: ${listOf(parts)}`)
+    return
+  }
+  const isOnlyEngine = ahead.objects.length === 0 && !cluster.root?.hasSynced
+  log.notice(
+    `What ${engine.title} will sync was not rendered: ${unchecked[0]?.reason}. So its operators, kinds and rights are checked only once it syncs, and a plan does not show its changes.` +
+      (isOnlyEngine ? ` Only the operator of ${engine.title} is installed ahead of it.` : ''),
+  )
+}
