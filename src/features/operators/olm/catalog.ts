@@ -76,6 +76,8 @@ export function unlistedNotice({ spec }: Subscription, offers: readonly PackageM
 
 export function packageMissing(subscription: Subscription, offers: readonly PackageManifest[] = []): Problem {
   const elsewhere = offers.flatMap(({ status }) => status?.catalogSource ?? [])
+  const isFlux = subscription.spec.name === 'flux-operator' && elsewhere.length === 0
+  if (isFlux) return fluxOperatorMissing(subscription)
   const change =
     elsewhere.length > 0
       ? `Set spec.source to a catalog that has it: ${elsewhere.join(', ')}.`
@@ -85,5 +87,15 @@ export function packageMissing(subscription: Subscription, offers: readonly Pack
     object: describe(subscription),
     cause: `${describe(catalogRef(subscription))} has no package ${subscription.spec.name}`,
     fix: `${change}\n${WHERE_TO_EDIT}`,
+  }
+}
+
+/** The name is right, so the usual advice would mislead. */
+function fluxOperatorMissing(subscription: Subscription): Problem {
+  return {
+    code: 'PACKAGE_MISSING',
+    object: describe(subscription),
+    cause: `${describe(catalogRef(subscription))} has no package flux-operator. Its bundle is limited by OpenShift version, so the catalog of a newer version lacks it until a release raises that limit`,
+    fix: 'Use engine: argocd, or an OpenShift version whose catalog has it. Or, in a gitops-repo of your own, subscribe to it from a CatalogSource that does.',
   }
 }
