@@ -131,7 +131,7 @@ async function readPeers(read: Reader, { metadata: { namespace } }: Subscription
   return { subscriptions, csvs }
 }
 
-async function readCatalogs(read: Reader, subscription: Subscription): Promise<Observation['catalogs']> {
+export async function readCatalogs(read: Reader, subscription: Subscription): Promise<Observation['catalogs']> {
   const own = catalogRef(subscription)
   const blamed = blamedCatalog(subscription)
   const refs = blamed && keyOf(blamed) !== keyOf(own) ? [own, blamed] : [own]

@@ -107,7 +107,10 @@ function unofferedByOlm(subscription: Subscription): Problem | undefined {
   }
 }
 
-function catalogOutage({ subscription, catalogs = [] }: Observation): Verdict | undefined {
+export function catalogOutage({
+  subscription,
+  catalogs = [],
+}: Pick<Observation, 'subscription' | 'catalogs'>): Verdict | undefined {
   const down = catalogs.find(({ source }) => stateOf(source) !== 'READY')
   if (!down) return undefined
   const { source, pods } = down
