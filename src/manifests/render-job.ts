@@ -12,7 +12,10 @@ export interface Rendered {
 }
 
 /** The runner cannot tell what a path renders. The engine may well be able to. */
-export class CannotRender extends Error {}
+export class CannotRender extends Error {
+  /** What kind of folder it is, if the runner got that far. */
+  format?: Rendered['format']
+}
 
 /** A path that will not render for the engine either. The message is the cause. */
 export class InvalidSource extends Error {

@@ -23,6 +23,7 @@ export interface RenderedSync {
 export interface Unchecked {
   readonly object: string
   readonly reason: string
+  readonly format?: RenderedSync['format']
 }
 
 /** What the engine will sync at the target commit, as far as the runner can tell. */

@@ -31,7 +31,8 @@ export async function renderTree(run: Run, root: Sync, read: ReadRevision): Prom
     const owner = refOf(sync.owner)
     if (seen.has(keyOf(owner))) return
     seen.add(keyOf(owner))
-    const leave = (reason: string): void => void unchecked.push({ object: describe(owner), reason })
+    const leave = (reason: string, format?: Rendered['format']): void =>
+      void unchecked.push({ object: describe(owner), reason, format })
     if ('reason' in sync) return leave(sync.reason)
     if (!sameRepository(sync.source.repo, root.source.repo)) return leave('it syncs another repository')
 
@@ -40,7 +41,7 @@ export async function renderTree(run: Run, root: Sync, read: ReadRevision): Prom
     try {
       result = await read(sync.source.revision, (job) => limit(() => renderOne(job, sync, sync === root)))
     } catch (error) {
-      if (error instanceof CannotRender) return leave(error.message)
+      if (error instanceof CannotRender) return leave(error.message, error.format)
       if (!(error instanceof InvalidSource)) throw error
       const problem = problemOf(sync, ancestors, error)
       if (!isIgnored) throw new Failure(problem)
