@@ -30,5 +30,6 @@ export async function readClusterState({ engine, log, result }: Session, read: R
   log.info(
     `OpenShift ${openshiftVersion ?? 'of unknown version'} on ${platform ?? 'an unknown platform'}, ${hosted ? 'hosted' : 'own'} control plane`,
   )
-  return { openshiftVersion, nodes, metadata, root }
+  const isHosted = infrastructure?.status?.controlPlaneTopology ? hosted : undefined
+  return { openshiftVersion, isHosted, nodes, metadata, root }
 }

@@ -3,6 +3,7 @@ import type { Engine } from '../engines/engine.ts'
 import { externalAuth } from '../features/external-auth/feature.ts'
 import { externalSecrets } from '../features/external-secrets/feature.ts'
 import { metadata } from '../features/metadata/feature.ts'
+import { choiceRecord, operatorChoices } from '../features/operator-choices/feature.ts'
 import { operators } from '../features/operators/feature.ts'
 import { overlay } from '../features/overlay/feature.ts'
 import { pullSecret } from '../features/pull-secret/feature.ts'
@@ -23,9 +24,10 @@ import type { Session } from './session.ts'
 function stepsFor(engine: Engine): Step[] {
   return [
     { phase: 'Pull secret', features: [pullSecret] },
+    { phase: 'Operators', features: [operatorChoices] },
     { phase: 'Operators', features: [rendering, overlay, operators] },
     { phase: engine.title, features: [source, externalAuth, metadata] },
-    { phase: engine.title, features: [externalSecrets, ...engine.features] },
+    { phase: engine.title, features: [externalSecrets, choiceRecord, ...engine.features] },
   ]
 }
 

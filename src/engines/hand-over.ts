@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from 'node:util'
-import { Failure, listOf, together } from '../core/problem.ts'
+import { failOn, Failure, listOf, together } from '../core/problem.ts'
 import type { GitSource } from '../core/result.ts'
 import type { Verdict } from '../core/verdict.ts'
+import type { OperatorChoices } from '../features/operator-choices/choices.ts'
+import { choiceUnmet } from '../features/operator-choices/problems.ts'
+import { otherLeftovers } from '../features/operator-choices/remains.ts'
 import { operators, type OperatorPlan } from '../features/operators/feature.ts'
 import { catalogRef } from '../features/operators/olm/catalog.ts'
 import { isSameSubscription, type Subscription } from '../features/operators/olm/subscription.ts'
 import type { ApplyPlan } from '../features/overlay/apply-plan.ts'
 import { Ownership } from '../features/overlay/ownership.ts'
-import { isAtTarget, sameSource } from '../features/source/choice.ts'
+import { sameSource } from '../features/source/choice.ts'
 import { source, type SyncTarget } from '../features/source/feature.ts'
 import { isWrittenByUs } from '../kube/comparison.ts'
 import { KINDS } from '../kube/kinds.ts'
@@ -30,6 +33,7 @@ import {
 export interface HandOver {
   readonly target: SyncTarget
   readonly operators: OperatorPlan
+  readonly choices: OperatorChoices
 }
 
 /** What an engine tells with each look at the cluster, while it awaits a sync. */
@@ -45,7 +49,7 @@ export async function decideHandOver({ engine, cluster, decisionOf }: Preflight)
     decisionOf(operators),
     decisionOf(source).then((target) => refuseLockedRoot(engine.root, cluster.root, target.source)),
   ])
-  return { target, operators: plan }
+  return { target, operators: plan, choices: plan.overlay.choices }
 }
 
 function refuseLockedRoot(ref: Ref, root: Root | undefined, wanted: GitSource): void {
@@ -63,7 +67,7 @@ function refuseLockedRoot(ref: Ref, root: Root | undefined, wanted: GitSource): 
 /** Waits for the sync. A healthy Subscription does not mean that its operator runs, so git's operators are followed. */
 export async function awaitSync(
   run: Run,
-  { target, operators }: HandOver,
+  { target, operators, choices }: HandOver,
   awaitRoot: (run: Run, target: SyncTarget, listener: SyncListener) => Promise<boolean>,
 ): Promise<void> {
   let latest: { root: Root; subscriptions: Subscription[] } | undefined
@@ -72,11 +76,11 @@ export async function awaitSync(
     const ownership = new Ownership(root, run.engine, [])
     const subscriptions = (await read.list<Subscription>(KINDS.subscription)).filter((live) => ownership.syncs(live))
     latest = { root, subscriptions }
-    const isApplied = isAtTarget(root, target)
+    const isApplied = choices.areSynced(root, target)
     const isDue = await Promise.all(
       subscriptions.map(async (live) => isApplied || isSettled(live, root, operators, read)),
     )
-    operators.tracker.follow(subscriptions.filter((_, index) => isDue[index]))
+    operators.tracker.follow(subscriptions.filter((live, index) => isDue[index] && !choices.skips(live)))
   }
   const judgeTree: SyncListener['judgeTree'] = async (root, inspect, read) => {
     tree = await walkTree(root, inspect, run)
@@ -89,9 +93,15 @@ export async function awaitSync(
     for (const warning of warningsOf(tree)) run.log.warning(warning)
     for (const notice of noticesOf(tree)) run.log.notice(notice)
     // After the deadline nothing can be read, and each operator would be blamed for a timeout that is the sync's.
-    if (!run.deadline.signal.aborted) operators.tracker.follow(latest?.subscriptions ?? [])
+    if (!run.deadline.signal.aborted)
+      operators.tracker.follow(latest?.subscriptions.filter((live) => !choices.skips(live)) ?? [])
   })
-  if (isSynced && latest) warnAboutStrays(run, operators.overlay, latest.root)
+  if (!isSynced || !latest) return
+  const { root, subscriptions } = latest
+  warnAboutStrays(run, operators.overlay, { ...root, leftovers: otherLeftovers(choices, root.leftovers) })
+  // A run that does not write has listed other choices as a change.
+  if (run.policy.writes || choices.areSynced(root, target))
+    failOn(choices.all.map((choice) => choiceUnmet(choice, subscriptions, run.settings.operators)))
 }
 
 async function followChildOperators(

@@ -15,6 +15,8 @@ export interface DesiredState {
 /** What several features need to know about the cluster, as the run found it. */
 export interface ClusterState {
   readonly openshiftVersion?: string
+  /** Whether the control plane runs outside the cluster. It is unknown if the cluster does not say. */
+  readonly isHosted?: boolean
   readonly nodes: readonly Node[]
   /** What an earlier run recorded about this cluster. */
   readonly metadata?: ConfigMap
@@ -40,6 +42,8 @@ export interface EngineTraits extends Tracking {
   readonly operatorPackage: string
   /** The folder of the action that holds the engine's `bootstrap`, `base` and `overlays`. */
   readonly tree: string
+  /** Whether the root takes Kustomize patches for a folder without a kustomization too. */
+  readonly patchesAnyFolder: boolean
   /** The object that syncs the overlay. */
   readonly root: Ref
   /** Whether only the engine may apply this object of the overlay. */
@@ -63,13 +67,28 @@ export interface Tracking {
 /** What the engine's root object says, in terms that hold for any engine. */
 export interface Root {
   readonly source?: GitSource
+  /** The Kustomize patches that the root adds to git's: ours and other people's. */
+  readonly patches?: readonly RootPatch[]
   /** What git holds for this cluster. */
   readonly inventory: readonly Ref[]
   /** What has left git but stays on the cluster, since we never prune. */
   readonly leftovers: readonly Ref[]
   readonly hasSynced: boolean
+  /** Whether the engine calls it ready. Argo CD has no such verdict. */
+  readonly isReady?: boolean
   /** The commit that the operators' objects on the cluster come from. Its other objects may still wait for them. */
   readonly appliedCommit?: string
   /** Why we cannot point the root at another source. */
   readonly lock?: string
+}
+
+/** A Kustomize patch, as both engines take it. */
+export interface RootPatch {
+  readonly patch?: string
+  readonly target?: {
+    readonly group?: string
+    readonly kind?: string
+    readonly name?: string
+    readonly namespace?: string
+  }
 }

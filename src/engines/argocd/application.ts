@@ -1,4 +1,5 @@
 import type { GitSource } from '../../core/result.ts'
+import { hasPatches, ownPatches, withPatches } from '../../features/operator-choices/patches.ts'
 import { merged } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import {
@@ -11,7 +12,7 @@ import {
   type Reader,
   type Ref,
 } from '../../kube/objects.ts'
-import type { Root, Tracking } from '../../run/state.ts'
+import type { Root, RootPatch, Tracking } from '../../run/state.ts'
 
 export const ARGOCD_NAMESPACE = 'openshift-gitops'
 export const ROOT_APPLICATION: Ref = { ...KINDS.application, namespace: ARGOCD_NAMESPACE, name: 'cluster-config' }
@@ -21,6 +22,7 @@ export interface Source {
   repoURL?: string
   targetRevision?: string
   path?: string
+  kustomize?: { patches?: RootPatch[] }
 }
 
 /** Argo CD has a singular and a plural field wherever an Application may have several sources. */
@@ -86,9 +88,15 @@ export interface Application extends KubeObject {
   }
 }
 
-/** The template from gitops/argocd, pointed at `source`. */
-export function rootApplication(template: Manifest, { repo, revision, path }: GitSource, live?: Application): Manifest {
-  const source = { repoURL: repo, targetRevision: revision, path }
+/** The template from gitops/argocd, pointed at a source. `ours` are the patches that hold the cluster's choices. */
+export function rootApplication(
+  template: Manifest,
+  { repo, revision, path }: GitSource,
+  ours: readonly RootPatch[],
+  live?: Application,
+): Manifest {
+  const patches = withPatches(live?.spec?.source?.kustomize?.patches, ours)
+  const source = { repoURL: repo, targetRevision: revision, path, kustomize: patches && { patches } }
   // Argo CD drops `prune: false`, its default, at every sync. That is no difference to put right.
   const isImplied = live?.spec?.syncPolicy?.automated && live.spec.syncPolicy.automated.prune === undefined
   return merged(template, { spec: { source, syncPolicy: isImplied ? { automated: { prune: null } } : undefined } })
@@ -128,11 +136,15 @@ export function rootOf(application: Application): Root {
   // An older sync may be waiting for an operator. If that failed the run first, nothing would ever end that sync.
   const { phase, syncResult } = status?.operationState ?? {}
   const isHeldUp = phase === 'Running' && syncResult !== undefined && syncResult.revision !== status?.sync?.revision
-  const isApplied = !isHeldUp && kept.length > 0 && ofOlm.every((resource) => resource.status === 'Synced')
+  const patches = spec?.source?.kustomize?.patches
+  const isOfPatches = hasPatches(status?.sync?.comparedTo?.source?.kustomize?.patches, ownPatches(patches))
+  const isApplied =
+    isOfPatches && !isHeldUp && kept.length > 0 && ofOlm.every((resource) => resource.status === 'Synced')
   const leftovers = resources.filter((resource) => resource.requiresPruning).map(resourceRef)
   const severalSources = spec?.sources?.length ? 'it syncs a list of sources' : undefined
   return {
     source: severalSources ? undefined : sourceOf(spec?.source),
+    patches,
     appliedCommit: isApplied ? status?.sync?.revision : undefined,
     lock: trackingWithout(leftovers).isTracked(application) ? 'it is itself owned by git' : severalSources,
     inventory: kept.map(resourceRef),

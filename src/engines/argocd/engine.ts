@@ -19,6 +19,7 @@ export const argoCdEngine: Engine = {
   namespace: ARGOCD_NAMESPACE,
   operatorPackage: 'openshift-gitops-operator',
   tree: 'gitops',
+  patchesAnyFolder: false,
   root: ROOT_APPLICATION,
   features: [signIn, argoCdRoot],
   isTracked,

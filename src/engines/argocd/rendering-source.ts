@@ -10,12 +10,13 @@ import { kustomize } from '../../manifests/kustomize.ts'
 import { filesBelow, kustomizationIn } from '../../manifests/overlays.ts'
 import { parseManifests } from '../../manifests/parse.ts'
 import { CannotRender, InvalidSource, type Rendered, type RenderJob } from '../../manifests/render-job.ts'
+import type { RootPatch } from '../../run/state.ts'
 import type { Source } from './application.ts'
 
 export interface SourceSettings extends Source {
   plugin?: object
   directory?: { recurse?: boolean; include?: string; exclude?: string; jsonnet?: object }
-  kustomize?: { patches?: object[]; components?: string[]; images?: string[]; namespace?: string }
+  kustomize?: { patches?: RootPatch[]; components?: string[]; images?: string[]; namespace?: string }
   helm?: {
     releaseName?: string
     valueFiles?: string[]
@@ -61,9 +62,15 @@ export async function renderSource(job: RenderJob, source: SourceToRender): Prom
   const chosen = (['kustomize', 'helm', 'directory'] as const).find((tool) => isSet(settings[tool]))
   const found = kustomizationIn(folder) ? 'kustomize' : existsSync(join(folder, 'Chart.yaml')) ? 'helm' : 'directory'
   const tool = chosen ?? found
-  if (tool === 'kustomize') return { format: 'kustomize', objects: await renderKustomization(job, folder, source) }
-  if (tool === 'helm') return { format: 'helm', objects: await renderChart(job, folder, source) }
-  return { format: 'plain', objects: readDirectory(job, source) }
+  const format = tool === 'directory' ? 'plain' : tool
+  try {
+    if (format === 'kustomize') return { format, objects: await renderKustomization(job, folder, source) }
+    if (format === 'helm') return { format, objects: await renderChart(job, folder, source) }
+    return { format, objects: readDirectory(job, source) }
+  } catch (error) {
+    if (error instanceof CannotRender) error.format = format
+    throw error
+  }
 }
 
 function renderKustomization(job: RenderJob, folder: string, source: SourceToRender): Promise<Manifest[]> {

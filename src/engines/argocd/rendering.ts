@@ -1,7 +1,9 @@
 // Which Applications the runner follows, and with which of Argo CD's settings it renders them.
 import { together } from '../../core/problem.ts'
 import type { GitSource } from '../../core/result.ts'
+import { foreignPatches } from '../../features/operator-choices/patches.ts'
 import type { KubeClient } from '../../kube/client.ts'
+import { merged } from '../../kube/comparison.ts'
 import { KINDS, type ConfigMap } from '../../kube/kinds.ts'
 import { isKind, type KubeObject, type Manifest } from '../../kube/objects.ts'
 import {
@@ -30,7 +32,7 @@ interface RepoServer {
 
 type ArgoCdWithPlugins = KubeObject & { spec?: { repo?: { sidecarContainers?: unknown[] } } }
 
-/** The root as it will be once it points at `source`. The settings that others have put on it stay. */
+/** The root as it will be once it points at `source`. The settings that others have put on it stay, but not our patches. */
 export async function rootSync(kube: KubeClient, source: GitSource): Promise<Sync> {
   const [live, settings, argoCd] = await together([
     kube.get<Application>(ROOT_APPLICATION),
@@ -41,7 +43,9 @@ export async function rootSync(kube: KubeClient, source: GitSource): Promise<Syn
   const server = { kube, buildOptions, hasPlugins: Boolean(argoCd?.spec?.repo?.sidecarContainers?.length) }
   const { name, namespace, ...kind } = ROOT_APPLICATION
   const root = live ?? { ...kind, metadata: { name, namespace } }
-  return { ...syncOf(root, source, live?.spec?.source ?? {}, server, refuseOption), prunes: false }
+  const patches = foreignPatches(live?.spec?.source?.kustomize?.patches)
+  const theirs = merged(live?.spec?.source ?? {}, { kustomize: { patches } })
+  return { ...syncOf(root, source, theirs, server, refuseOption), prunes: false }
 }
 
 function syncOf(

@@ -3,6 +3,9 @@ import { together, type Problem } from '../../core/problem.ts'
 import type { GitSource } from '../../core/result.ts'
 import type { Settings } from '../../core/settings.ts'
 import { ready, suspect } from '../../core/verdict.ts'
+import type { OperatorChoices } from '../../features/operator-choices/choices.ts'
+import { ownPatches, withPatches } from '../../features/operator-choices/patches.ts'
+import { previewChoices } from '../../features/operator-choices/preview.ts'
 import { awaitOverlayKinds } from '../../features/overlay/apply.ts'
 import { chooseSource } from '../../features/source/choice.ts'
 import { merged } from '../../kube/comparison.ts'
@@ -48,18 +51,19 @@ export const argoCdRoot: Feature<HandOver> = {
   decide: decideHandOver,
   awaitHealthy: (run, handOver) => awaitSync(run, handOver, awaitApplication),
 
-  preview({ settings, overlay }) {
+  preview(desired) {
+    const { settings, overlay } = desired
     const { source } = chooseSource(settings, overlay)
     const { credential } = settings.git
     const objects = [
       ...(credential ? [repositorySecret(source.repo, credential)] : []),
       ...(settings.argocd.bridge ? [bridgeSecret(settings, source)] : []),
-      wantedRoot(settings, source),
+      wantedRoot(settings, source, previewChoices(desired)),
     ]
     return { objects }
   },
 
-  async apply(run, { target: { source } }) {
+  async apply(run, { target: { source }, choices }) {
     await awaitOverlayKinds(run)
     const [live] = await together([
       run.kube.get<Application>(ROOT_APPLICATION),
@@ -67,9 +71,25 @@ export const argoCdRoot: Feature<HandOver> = {
       publishBridge(run, source),
       awaitDefaultProject(run),
     ])
-    const wanted = wantedRoot(run.settings, source, live)
+    const wanted = wantedRoot(run.settings, source, choices, live)
     await run.writer.ensure(live, wanted, { force: true, released: [merged(wanted, RELEASED_ROOT)] })
+    if (run.policy.writes && hasStalePatches(live, choices)) await removePatches(run, choices)
   },
+}
+
+function hasStalePatches(live: Application | undefined, { patches }: OperatorChoices): boolean {
+  return patches.length === 0 && ownPatches(live?.spec?.source?.kustomize?.patches).length > 0
+}
+
+/** An apply without the list removes it only if nobody else has ever edited it. */
+async function removePatches({ writer }: Run, choices: OperatorChoices): Promise<void> {
+  await writer.edit<Application>(ROOT_APPLICATION, (live) => {
+    if (!hasStalePatches(live, choices)) return undefined
+    const { patches, ...options } = live.spec?.source?.kustomize ?? {}
+    const rest = withPatches(patches, []) ?? null
+    // Even an empty `kustomize` has Argo CD take any folder for a kustomization.
+    return { spec: { source: { kustomize: rest || Object.keys(options).length > 0 ? { patches: rest } : null } } }
+  })
 }
 
 /** An Application that comes before its project is refused, and not looked at again for minutes. The server makes it. */
@@ -90,7 +110,12 @@ async function awaitDefaultProject({ waits, policy }: Run): Promise<void> {
   })
 }
 
-function wantedRoot({ runner }: Settings, source: GitSource, live?: Application): Manifest {
+function wantedRoot(
+  { runner }: Settings,
+  source: GitSource,
+  { patches }: OperatorChoices,
+  live?: Application,
+): Manifest {
   const template = readManifest(join(runner.actionRoot, 'gitops', 'argocd', 'root-application.yaml'))
-  return rootApplication(template, source, live)
+  return rootApplication(template, source, patches, live)
 }

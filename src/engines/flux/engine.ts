@@ -15,6 +15,7 @@ export const fluxEngine: Engine = {
   namespace: FLUX_NAMESPACE,
   operatorPackage: 'flux-operator',
   tree: 'gitops/flux',
+  patchesAnyFolder: true,
   root: ROOT_KUSTOMIZATION,
   features: [fluxRoot],
   isTracked: isLabelled,

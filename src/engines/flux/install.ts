@@ -8,27 +8,31 @@ import { describe, type KubeObject, type Manifest } from '../../kube/objects.ts'
 import { readManifest } from '../../manifests/plain-tree.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
+import { optionalComponentsOf, withComponents } from './components.ts'
 import { podsVerdict, readControllers, SYNC_CONTROLLERS } from './controllers.ts'
-import { foreignFlux, foreignInstance, INSTANCE } from './instance.ts'
+import { foreignFlux, foreignInstance, INSTANCE, type Instance } from './instance.ts'
 import { isLabelled } from './tracking.ts'
 
+/** Returns the cluster's FluxInstances. */
 export async function refuseForeignFlux({
   kube,
   settings: { git, runner },
   cluster: { root },
-}: Preflight): Promise<void> {
+}: Preflight): Promise<KubeObject[]> {
   // The reads are in this order because a run beside ours makes the instance before Flux's kinds appear.
   const hasFluxKinds = await kube.serves(KINDS.kustomization.apiVersion)
   const instances = await kube.list(KINDS.fluxInstance)
   const startsBundledTree = !root && (!git.repo || isOwn(git.repo, runner))
   failOn([foreignFlux(instances, hasFluxKinds) ?? (startsBundledTree ? foreignInstance(instances) : undefined)])
+  return instances
 }
 
 /** Without its instance there is no Flux to put it back, so a missing one is ours whatever git lists. */
-export async function installFlux(run: Run, wanted: Manifest): Promise<void> {
+export async function installFlux(run: Run, instance: Manifest, components: readonly string[]): Promise<void> {
   const { kube, writer, changes, policy, waits } = run
   const object = describe(INSTANCE)
-  const live = await kube.get(INSTANCE)
+  const live = await kube.get<Instance>(INSTANCE)
+  const wanted = withComponents(instance, [...optionalComponentsOf(live), ...components])
 
   const note = live && reasonToLeave(run, live, wanted)
   if (note) changes.record({ object, action: 'skipped', note })
@@ -45,7 +49,8 @@ function reasonToLeave({ engine, settings, log }: Run, live: KubeObject, wanted:
   if (isLabelled(live)) return 'not in git'
   if (!isWrittenByUs(live)) return 'someone else made it'
 
-  const bundled = readManifest(join(settings.runner.actionRoot, engine.tree, 'bootstrap', 'fluxinstance.yaml'))
+  const file = join(settings.runner.actionRoot, engine.tree, 'bootstrap', 'fluxinstance.yaml')
+  const bundled = withComponents(readManifest(file), optionalComponentsOf(live))
   const { kustomize = null } = (live as KubeObject & { spec?: { kustomize?: object } }).spec ?? {}
   const released = merged(bundled, { spec: { kustomize } })
   if (!isDeepStrictEqual(wanted, bundled) || isApplied(bundled, live) || !isApplied(released, live)) return undefined

@@ -9,7 +9,7 @@ import { isTrackedByRoot } from './tracking.ts'
 export const INSTANCE: Ref = { ...KINDS.fluxInstance, namespace: FLUX_NAMESPACE, name: 'flux' }
 
 export interface Instance extends FluxObject {
-  spec?: FluxObject['spec'] & { sharding?: { shards?: string[] } }
+  spec?: FluxObject['spec'] & { components?: string[]; sharding?: { shards?: string[] } }
 }
 
 /** The operator does not retry a spec that it cannot build, but a sync may be about to correct it. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import { KINDS } from '../../kube/kinds.ts'
 import { conditionOf, type Kind, type Manifest, type Ref } from '../../kube/objects.ts'
-import type { Root } from '../../run/state.ts'
+import type { Root, RootPatch } from '../../run/state.ts'
 import {
   commitOf,
   currentCondition,
@@ -37,6 +37,7 @@ export interface Applier extends FluxObject {
 export interface Kustomization extends Applier {
   spec?: Applier['spec'] & {
     path?: string
+    patches?: RootPatch[]
     decryption?: object
     sourceRef?: Reference
     wait?: boolean
@@ -46,11 +47,12 @@ export interface Kustomization extends Applier {
 }
 
 /** The root Kustomization has no `postBuild`, which would blank every `${NAME}` in the scripts and dashboards of the overlay. */
-export function rootKustomization(path: string, hasKey: boolean): Manifest {
+export function rootKustomization(path: string, hasKey: boolean, patches?: readonly RootPatch[]): Manifest {
   const { apiVersion, kind, name, namespace } = ROOT_KUSTOMIZATION
   const spec = {
     sourceRef: { kind: ROOT_SOURCE.kind, name: ROOT_SOURCE.name },
     path,
+    ...(patches && { patches }),
     // Neither a commit nor the deletion of this object can uninstall an operator.
     prune: false,
     deletionPolicy: 'Orphan',
@@ -73,10 +75,14 @@ export function rootOf(root: Kustomization, repository: GitRepository | undefine
   const commit = commitOf(isDone ? status?.lastAttemptedRevision : status?.lastAppliedRevision)
   // Until Flux has fetched a changed source, what it has applied comes from the earlier one.
   const isOfSource = repository && isObserved(repository) && commit === commitOf(repository.status?.artifact?.revision)
+  // Nor does the status say anything about changed patches until Flux has tried them.
+  const isOfSpec = isObserved(root) || isCheckingHealth(root) || notReady(root) !== undefined
   const inventory = inventoryOf(root)
   return {
     source: url ? { repo: url, revision: revisionOf(ref), path: posix.normalize(spec?.path ?? '.') } : undefined,
-    appliedCommit: isOfSource ? commit : undefined,
+    patches: spec?.patches,
+    isReady: isReady(root),
+    appliedCommit: isOfSource && isOfSpec ? commit : undefined,
     inventory,
     // Flux forgets an object that has left git.
     leftovers: [],

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { together } from '../../core/problem.ts'
 import type { GitSource } from '../../core/result.ts'
+import { foreignPatches } from '../../features/operator-choices/patches.ts'
 import { ignoredFiles, isInside } from '../../git/checkout.ts'
 import type { KubeClient } from '../../kube/client.ts'
 import { merged } from '../../kube/comparison.ts'
@@ -18,9 +19,11 @@ import {
   type Rendered,
   type RenderJob,
 } from '../../manifests/render-job.ts'
+import type { RootPatch } from '../../run/state.ts'
 import type { Sync, UnknownSync } from '../../run/sync.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { FLUX_NAMESPACE, isFluxKind, type Reference } from './objects.ts'
+import { SOURCE_ALIAS } from './source-alias.ts'
 import { revisionOf, ROOT_SOURCE, type GitRepository } from './source.ts'
 
 /** The YAML files that the source-controller leaves out of an artifact by default. */
@@ -39,7 +42,7 @@ interface Layer extends KubeObject {
     kubeConfig?: object
     prune?: boolean
     targetNamespace?: string
-    patches?: object[]
+    patches?: RootPatch[]
     images?: object[]
     components?: string[]
     commonMetadata?: object
@@ -52,11 +55,13 @@ interface Layer extends KubeObject {
 /** The GitRepositories that the tree has shown so far, by `namespace/name`. */
 type Sources = ReadonlyMap<string, GitRepository>
 
-/** The root as it will be once it points at `source`. The settings that others have put on it stay. */
+/** The root as it will be once it points at `source`. The settings that others have put on it stay, but not our patches. */
 export async function rootSync(kube: KubeClient, source: GitSource): Promise<Sync> {
   const [live, repository] = await together([kube.get<Layer>(ROOT_KUSTOMIZATION), kube.get<GitRepository>(ROOT_SOURCE)])
   const { name, namespace, ...kind } = ROOT_KUSTOMIZATION
-  const root = live ?? { ...kind, metadata: { name, namespace } }
+  const root = live
+    ? merged(live, { spec: { patches: foreignPatches(live.spec?.patches) } })
+    : { ...kind, metadata: { name, namespace } }
   const fromRoot = (layer: Layer, path: string, sources: Sources): Sync =>
     syncOf(layer, { ...source, path }, repository, (objects) => childrenIn(objects, sources))
 
@@ -72,7 +77,8 @@ export async function rootSync(kube: KubeClient, source: GitSource): Promise<Syn
       if (kubeConfig) return { owner, reason: 'it is for another cluster' }
       const isGit = sourceRef?.kind === KINDS.gitRepository.kind
       const id = isGit ? idOf({ ...sourceRef, namespace: sourceRef.namespace ?? owner.metadata.namespace }) : ''
-      if (id === idOf(ROOT_SOURCE)) return fromRoot(owner, path, sources)
+      if (id === idOf(ROOT_SOURCE) || (id === idOf(SOURCE_ALIAS) && !sources.has(id)))
+        return fromRoot(owner, path, sources)
       const other = sources.get(id)
       if (!other?.spec?.url) return { owner, reason: 'its source is not a GitRepository that its parents hold' }
       const from = { repo: other.spec.url, revision: revisionOf(other.spec.ref), path }

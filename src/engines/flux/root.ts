@@ -1,6 +1,7 @@
 import { failOn, Failure, together } from '../../core/problem.ts'
 import { isWrite, type Change, type GitSource } from '../../core/result.ts'
 import type { Settings } from '../../core/settings.ts'
+import { withPatches } from '../../features/operator-choices/patches.ts'
 import { isOwn } from '../../features/source/choice.ts'
 import { sourceDrift } from '../../features/source/drift.ts'
 import type { SyncTarget } from '../../features/source/feature.ts'
@@ -10,7 +11,7 @@ import type { Secret } from '../../kube/kinds.ts'
 import { describe, type Manifest, type Reader, type Ref } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
-import type { Root } from '../../run/state.ts'
+import type { Root, RootPatch } from '../../run/state.ts'
 import { ROOT_KUSTOMIZATION, rootKustomization, rootOf, type Kustomization } from './kustomization.ts'
 import { reconcileRequest } from './objects.ts'
 import {
@@ -35,6 +36,7 @@ import {
   type GitRepository,
   type SourceAccess,
 } from './source.ts'
+import { applyAlias, hasAlias, withAliasMark } from './source-alias.ts'
 import { readTracking } from './tracking.ts'
 
 const FORCE = { force: true }
@@ -89,8 +91,14 @@ export async function refuseHalfRoot({ kube, settings: { git, runner }, cluster:
   })
 }
 
+/** What the cluster's choices and its repository add to the root. */
+interface Additions {
+  readonly patches: readonly RootPatch[]
+  readonly needsAlias: boolean
+}
+
 /** Writes the Secrets, the source and the Kustomization. */
-export async function applyRoot(run: Run, target: SyncTarget): Promise<void> {
+export async function applyRoot(run: Run, target: SyncTarget, { patches, needsAlias }: Additions): Promise<void> {
   const { settings, kube, writer, policy } = run
   const [liveKey, found] = await together([
     policy.readsSecrets ? kube.get<Secret>(AGE_KEY_SECRET) : undefined,
@@ -101,8 +109,11 @@ export async function applyRoot(run: Run, target: SyncTarget): Promise<void> {
   if (hasKey && !policy.readsSecrets) run.changes.leaveOut('the age key', describe(AGE_KEY_SECRET))
   const key = await store(run, liveKey, settings.sopsAgeKey ? ageKeySecret(settings.sopsAgeKey) : undefined)
   const live = found && (await addDecryption(run, found, hasKey))
-  await applySource(run, target)
-  const wanted = rootKustomization(target.source.path, hasKey)
+  const source = await applySource(run, target)
+  const isAliased = needsAlias || hasAlias(live)
+  if (isAliased) await applyAlias(run, source)
+  const patched = rootKustomization(target.source.path, hasKey, withPatches(live?.spec?.patches, patches))
+  const wanted = isAliased ? withAliasMark(patched) : patched
   const released = hasKey ? [] : [merged(wanted, { spec: { decryption: null } })]
   await writer.ensure(live, wanted, { ...FORCE, released })
   if (live && isToBeTried(run, key)) await reconcileNow(run, ROOT_KUSTOMIZATION, 'asked to try the new key')
@@ -134,17 +145,21 @@ async function addDecryption(run: Run, root: Kustomization, hasKey: boolean): Pr
     return root
   }
   if (!policy.writes) return root
-  await writer.ensure(root, rootKustomization(root.spec?.path ?? '.', hasKey), FORCE)
+  await writer.ensure(root, rootKustomization(root.spec?.path ?? '.', hasKey, root.spec?.patches), FORCE)
   return kube.get<Kustomization>(ROOT_KUSTOMIZATION)
 }
 
-export function previewRoot({ git, sopsAgeKey }: Settings, { repo, revision, path }: GitSource): Manifest[] {
+export function previewRoot(
+  { git, sopsAgeKey }: Settings,
+  { repo, revision, path }: GitSource,
+  patches: readonly RootPatch[],
+): Manifest[] {
   const secret = repositorySecret(repo, git)
   return [
     ...(secret ? [secret] : []),
     ...(sopsAgeKey ? [ageKeySecret(sopsAgeKey)] : []),
     rootSource(repo, gitRefOf(revision), accessThrough(secret)),
-    rootKustomization(path, sopsAgeKey !== undefined),
+    rootKustomization(path, sopsAgeKey !== undefined, withPatches([], patches)),
   ]
 }
 
@@ -152,7 +167,8 @@ export async function reconcileNow({ writer }: Run, ref: Ref, note: string): Pro
   await writer.requestReconcile(ref, () => reconcileRequest(new Date()), note)
 }
 
-async function applySource(run: Run, { source: { repo, revision, path }, kind }: SyncTarget): Promise<void> {
+/** Returns the source as it is to be. */
+async function applySource(run: Run, { source: { repo, revision, path }, kind }: SyncTarget): Promise<Manifest> {
   const { settings, writer, log, policy, changes } = run
   const { repository, secret: liveSecret, theirs } = await readAccess(run.kube, repo, policy.readsSecrets)
   if (theirs && repositorySecret(repo, settings.git)) {
@@ -174,6 +190,7 @@ async function applySource(run: Run, { source: { repo, revision, path }, kind }:
   await writer.ensure(repository, rootSource(repo, ref, access), FORCE)
   // Without a request, a Ready from before would vouch for a credential that Flux has never used.
   if (repository && isToBeTried(run, stored)) await reconcileNow(run, ROOT_SOURCE, 'asked to try the new Secret')
+  return rootSource(repo, ref, theirs ? { secretRef: { name: theirs }, provider: repository?.spec?.provider } : access)
 }
 
 function unreadAccess({ settings, changes }: Run, repo: string, live: GitRepository | undefined): SourceAccess {

@@ -3,11 +3,9 @@ import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe } from '../../kube/objects.ts'
 import { rightsTo, type Feature, type Preflight } from '../../run/feature.ts'
-import type { ApplyPlan } from '../overlay/apply-plan.ts'
 import { applyDeferred, applyOverlay } from '../overlay/apply.ts'
-import { overlay, type OverlayPlan } from '../overlay/feature.ts'
+import { overlay, withLateChoices, type OverlayPlan } from '../overlay/feature.ts'
 import { checkNamespaces, getNamespaces } from '../overlay/namespaces.ts'
-import { isAtTarget } from '../source/choice.ts'
 import { source } from '../source/feature.ts'
 import { findObstacles, type Obstacle } from './obstacles.ts'
 import { ignoredWarning } from './ignored.ts'
@@ -66,7 +64,7 @@ export const operators: Feature<OperatorPlan> = {
   },
 
   async apply(run, { overlay: plan, tracker, judgedAfterSync }) {
-    const deferred = await applyOverlay(run, plan)
+    const deferred = await applyOverlay(run, withLateChoices(plan))
     tracker.follow(plan.subscriptions.filter((one) => !judgedAfterSync.has(describe(one))))
     applyDeferred(run, deferred, plan.ownership)
     await run.tasks.outcome(describe(plan.engine))
@@ -74,10 +72,14 @@ export const operators: Feature<OperatorPlan> = {
 }
 
 /** Throws the obstacles that count now. Returns the Subscriptions that are judged after the sync, which may mend them. */
-async function judgeObstacles(preflight: Preflight, { inGit }: ApplyPlan, obstacles: Obstacle[]): Promise<Set<string>> {
+async function judgeObstacles(
+  preflight: Preflight,
+  { inGit, choices }: OverlayPlan,
+  obstacles: Obstacle[],
+): Promise<Set<string>> {
   const { log, policy, cluster } = preflight
   const target = await preflight.decisionOf(source).catch(() => undefined)
-  const isSyncToCome = !policy.audits && target !== undefined && !isAtTarget(cluster.root, target)
+  const isSyncToCome = !policy.audits && target !== undefined && !choices.areSynced(cluster.root, target)
   const { later = [], now = [] } = Object.groupBy(obstacles, ({ isInGit }) =>
     isInGit && isSyncToCome ? 'later' : 'now',
   )

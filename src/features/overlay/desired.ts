@@ -3,10 +3,12 @@ import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind, type Manifest } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import { warnOf } from '../../run/run.ts'
-import type { Overlay } from '../../run/state.ts'
+import type { DesiredState, Overlay } from '../../run/state.ts'
+import type { OperatorChoices } from '../operator-choices/choices.ts'
+import { operatorChoices } from '../operator-choices/feature.ts'
 import { rendering } from '../rendering/feature.ts'
 import type { Rendering } from '../rendering/rendering.ts'
-import { isAtTarget, isOwn } from '../source/choice.ts'
+import { isOwn } from '../source/choice.ts'
 import { source } from '../source/feature.ts'
 import { subscribesTo } from './apply-plan.ts'
 import { firstInstall, undoneBySync } from './first-install.ts'
@@ -15,30 +17,45 @@ import { overlayOf } from './load.ts'
 
 export interface Desired {
   readonly overlay: Overlay
+  readonly choices: OperatorChoices
   /** What the engine will sync. It is missing when no sync is to come. */
   readonly rendering?: Rendering
 }
 
 /** Renders the target if a sync is to come, and chooses what the action applies ahead of it. */
-export async function decideDesired(preflight: Preflight, live: LiveObjects): Promise<Desired> {
-  const { settings, engine, policy, cluster, decisionOf, overlay: local } = preflight
+export async function decideDesired(given: Preflight, live: LiveObjects): Promise<Desired> {
+  const { settings, engine, policy, cluster, decisionOf } = given
   // The source reports its own failure, and the operators' problems are still worth naming beside it.
   const target = await decisionOf(source).catch(() => undefined)
-  if (!target) return { overlay: local }
+  const { choices } = await decisionOf(operatorChoices)
+  const local = withChoices(given, choices)
+  const preflight = { ...given, overlay: local }
+  if (!target) return { overlay: local, choices }
 
   // The operator that brings the engine back must be the one that git lists.
   const hasEngine = (await live.subscriptions).some((one) => subscribesTo(one, engine.operatorPackage))
-  const isDue = !policy.audits && (!isAtTarget(cluster.root, target) || !hasEngine)
-  const rendered = isDue ? await (await decisionOf(rendering)).render() : undefined
+  const isDue = !policy.audits && (!choices.areSynced(cluster.root, target) || !hasEngine)
+  const rendered = isDue ? asPatched(await (await decisionOf(rendering)).render(), choices) : undefined
   const isForeign = !isOwn(target.source.repo, settings.runner)
   const unrendered = isForeign && !settings.git.overlaysPath ? overlayOf(local, [], preflight) : local
-  if (!rendered) return { overlay: unrendered }
+  if (!rendered) return { overlay: unrendered, choices }
 
   const overlay = rendered.root
     ? fromGit(preflight, rendered, await withNamespace(rendered.root.objects, rendered, live), isForeign)
     : unrendered
   tellUnchecked(preflight, rendered, overlay)
-  return { overlay, rendering: rendered }
+  return { overlay, rendering: rendered, choices }
+}
+
+/** The overlay that the runner has, as the root's patches will leave it. */
+export function withChoices(desired: DesiredState, choices: OperatorChoices): Overlay {
+  const { overlay } = desired
+  if (choices.patches.length === 0) return overlay
+  return overlayOf(overlay, choices.applyTo([...overlay.objects, ...overlay.reserved]), desired)
+}
+
+function asPatched({ root, ...rest }: Rendering, choices: OperatorChoices): Rendering {
+  return { ...rest, root: root && { ...root, objects: choices.applyTo(root.objects) } }
 }
 
 /** Leaves out the Subscriptions whose namespace a child may have to bring first. */

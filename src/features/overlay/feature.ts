@@ -3,9 +3,12 @@ import { KINDS } from '../../kube/kinds.ts'
 import { isKind, type Manifest } from '../../kube/objects.ts'
 import { secretFields } from '../../manifests/secrets.ts'
 import { rightsTo, WRITE, type Feature, type Right } from '../../run/feature.ts'
+import type { OperatorChoices } from '../operator-choices/choices.ts'
+import { previewChoices } from '../operator-choices/preview.ts'
+import { remainsNotices } from '../operator-choices/remains.ts'
 import type { Rendering } from '../rendering/rendering.ts'
-import { planApply, type ApplyPlan } from './apply-plan.ts'
-import { decideDesired } from './desired.ts'
+import { planApply, type ApplyPlan, type Item } from './apply-plan.ts'
+import { decideDesired, withChoices } from './desired.ts'
 import { LiveObjects } from './live.ts'
 import { Ownership } from './ownership.ts'
 
@@ -16,21 +19,24 @@ export interface OverlayPlan extends ApplyPlan {
   readonly reserved: readonly Manifest[]
   /** What the engine will sync. It is missing when no sync is to come, and in an audit. */
   readonly rendering?: Rendering
+  /** They are applied to the tiers and to the rendering. */
+  readonly choices: OperatorChoices
 }
 
 /** Decides which objects of the overlay are ours to apply. The operators feature then applies them. */
 export const overlay: Feature<OverlayPlan> = {
   rights: ({ overlay: { objects, fallback } }) => [...objects, ...fallback].flatMap(rightsToApply),
-  preview: ({ overlay: { fallback, objects, reserved } }) => ({
-    objects: [...fallback, ...objects, ...reserved],
-    notes: objects.length === 0 ? NOT_READ : undefined,
-  }),
   diagnostics: () => ({}),
+
+  preview(desired) {
+    const { fallback, objects, reserved } = withChoices(desired, previewChoices(desired))
+    return { objects: [...fallback, ...objects, ...reserved], notes: objects.length === 0 ? NOT_READ : undefined }
+  },
 
   async decide(preflight) {
     const { kube, engine, cluster, log } = preflight
     const live = new LiveObjects(kube, [...preflight.overlay.objects, ...preflight.overlay.fallback])
-    const { overlay: desired, rendering } = await decideDesired(preflight, live)
+    const { overlay: desired, rendering, choices } = await decideDesired(preflight, live)
     const [liveSubscriptions, pairs, fallback] = await together([
       live.subscriptions,
       live.pairs(desired.objects),
@@ -42,11 +48,26 @@ export const overlay: Feature<OverlayPlan> = {
     ])
     const enginePackage = engine.operatorPackage
     const isFromGit = rendering?.root !== undefined
-    const plan = planApply({ overlay: pairs, fallback, liveSubscriptions, enginePackage, ownership, isFromGit })
+    for (const notice of remainsNotices(choices, liveSubscriptions)) log.notice(notice)
+    const unskipped = liveSubscriptions.filter((one) => !choices.skips(one))
+    const plan = planApply({
+      overlay: pairs,
+      fallback,
+      liveSubscriptions: unskipped,
+      enginePackage,
+      ownership,
+      isFromGit,
+    })
     const ours = plan.tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
     if (isFromGit) for (const field of secretFields(ours)) log.mask(field)
-    return { ...plan, reserved: desired.reserved, rendering }
+    return { ...plan, reserved: desired.reserved, rendering, choices }
   },
+}
+
+/** Adds the channel that was chosen after preflight, on a cluster whose catalog did not serve then. */
+export function withLateChoices({ choices, ...plan }: OverlayPlan): ApplyPlan {
+  const chosen = (item: Item): Item[] => choices.applyTo([item.manifest]).map((manifest) => ({ ...item, manifest }))
+  return { ...plan, tiers: plan.tiers.map((tier) => tier.flatMap(chosen)) }
 }
 
 function rightsToApply(object: Manifest): Right[] {

@@ -27,6 +27,15 @@ export function distribution() {
   return (loaded ??= JSON.parse(readFileSync(join(folder, 'flux.json'), 'utf8')))
 }
 
+let watcherCrds
+
+/** The CRDs that only source-watcher brings. No stand-in acts on their objects. */
+export function sourceWatcherCrds() {
+  const args = ['install', '--export', '--components=source-controller', '--components-extra=source-watcher']
+  const exported = () => execFileSync(tool('flux'), args, { encoding: 'utf8', env: { HOME: scratch('flux') } })
+  return (watcherCrds ??= objectsIn(exported()).filter(({ spec }) => spec?.group === 'source.extensions.fluxcd.io'))
+}
+
 /** The objects after a FluxInstance's `spec.kustomize.patches`. */
 export async function patched(objects, patches = []) {
   if (patches.length === 0) return objects

@@ -4,7 +4,7 @@ import { canonical, hashOf, isTrue } from '../../api/objects.ts'
 import { realFluxController } from '../../real/flux.ts'
 import { deployment, isRolledOut } from '../deployments.ts'
 import { each } from '../loop.ts'
-import { distribution, patched } from './distribution.ts'
+import { distribution, patched, sourceWatcherCrds } from './distribution.ts'
 import { HelmController } from './helm-controller.ts'
 import { KustomizeController } from './kustomize-controller.ts'
 import { mark } from './reconciler.ts'
@@ -67,6 +67,7 @@ async function install(cluster, instance, builds, allKinds) {
   // The real controllers watch more kinds than the stand-ins, and need their rights.
   const needed = crds.filter((crd) => cluster.real || allKinds || KINDS_IN_USE.includes(crd.spec.names.kind))
   if (!isTrue(instance, 'Ready')) await cluster.installCrds(...needed)
+  if (spec.components.includes('source-watcher')) await cluster.installCrds(...sourceWatcherCrds())
   if (cluster.real) await each(rights, (object) => cluster.ensure(object))
   await adoptNamespace(cluster, metadata.namespace)
   await each(controllers, (wanted) => deploy(cluster, wanted))
