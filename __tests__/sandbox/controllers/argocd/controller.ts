@@ -125,7 +125,7 @@ export class ArgoCd {
     if (!cluster.elapsed(`refresh ${metadata.uid} ${old?.count}`, cluster.delays.lag)) return undefined
 
     const result = cluster.peek('AppProject', `${ARGOCD}/${spec.project}`)
-      ? await loadSource(cluster, spec.source)
+      ? await loadSource(cluster, spec.source, application)
       : { type: 'InvalidSpecError', error: `Application referencing project ${spec.project} which does not exist` }
     const loaded = { ...result, key, spec, lastSync, at: now(), answersRefresh: asked, count: (old?.count ?? 0) + 1 }
     this.#loaded.set(metadata.uid, loaded)

@@ -38,7 +38,7 @@ export class Operation {
     let outcome
 
     for (let retries = this.#state.retryCount ?? 0; ; retries++) {
-      if (!loaded.objects) loaded = await loadSource(cluster, source, sync.revision || undefined)
+      if (!loaded.objects) loaded = await loadSource(cluster, source, this.#application, sync.revision || undefined)
       this.#state.syncResult = { ...this.#state.syncResult, revision: loaded.sha ?? sync.revision ?? '', source }
       outcome = loaded.objects
         ? await this.#attempt(loaded.objects)

@@ -1,14 +1,15 @@
-// Clones with real git and renders with real kustomize.
+// Clones with real git and renders with real kustomize and Helm.
 import fs from 'node:fs'
 import { join } from 'node:path'
-import { parseAllDocuments } from 'yaml'
+import { parse, parseAllDocuments, stringify } from 'yaml'
 import { output } from '../../execute.ts'
 import { scratch, tool } from '../../run-folder.ts'
 
 const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$USERNAME" "$PASSWORD"; }; f`
 
 /** Resolves `{sha, objects, folders}`. An error has `stage`: clone, revision, path or build. */
-export async function renderSource({ url, revision = 'HEAD', path = '.', credentials = {} }, baseEnv, signal) {
+export async function renderSource(source, baseEnv, signal) {
+  const { url, revision = 'HEAD', path = '.', credentials = {}, patches = [], generatesKustomization } = source
   const folder = scratch('clone')
   const tree = join(folder, 'tree')
   const env = { ...baseEnv, ...credentialEnv(credentials, folder), HOME: folder, GIT_TERMINAL_PROMPT: '0' }
@@ -27,16 +28,36 @@ export async function renderSource({ url, revision = 'HEAD', path = '.', credent
     const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name)
     stage = 'build'
     const plainFiles = names.filter((name) => /\.(ya?ml|json)$/.test(name))
-    const texts = names.some((name) => /^kustomization(\.ya?ml)?$/i.test(name))
-      ? [await run('kustomize', 'build', join(tree, path))]
-      : plainFiles.map((name) => fs.readFileSync(join(tree, path, name), 'utf8'))
-    const objects = texts.flatMap((text) => parseAllDocuments(text).map((document) => document.toJS()))
-    return { sha, objects: objects.filter(Boolean), folders }
+    const kustomization = names.find((name) => /^kustomization(\.ya?ml)?$/i.test(name))
+    if (patches.length > 0) {
+      if (!kustomization && !generatesKustomization) throw new Error('kustomization file not found in the path')
+      appendPatches(join(tree, path, kustomization ?? 'kustomization.yaml'), patches, plainFiles)
+    }
+    if (source.release && !kustomization && patches.length === 0 && names.includes('Chart.yaml')) {
+      const { name, namespace = 'default', values = {} } = source.release
+      fs.writeFileSync(join(folder, 'values.json'), JSON.stringify(values))
+      const flags = ['--name-template', name, '--namespace', namespace, '--values', 'values.json', '--include-crds']
+      return { sha, objects: objectsIn([await run('helm', 'template', join(tree, path), ...flags)]), folders }
+    }
+    const texts =
+      kustomization || patches.length > 0
+        ? [await run('kustomize', 'build', join(tree, path))]
+        : plainFiles.map((name) => fs.readFileSync(join(tree, path, name), 'utf8'))
+    return { sha, objects: objectsIn(texts), folders }
   } catch (error) {
     throw Object.assign(new Error(error.message.replaceAll(tree, '<path to cached source>')), { stage })
   } finally {
     fs.rmSync(folder, { recursive: true, force: true })
   }
+}
+
+const objectsIn = (texts) =>
+  texts.flatMap((text) => parseAllDocuments(text).map((document) => document.toJS())).filter(Boolean)
+
+/** Both engines add the root's patches to its kustomization. Only Flux writes one for a folder that has none. */
+function appendPatches(file, patches, resources) {
+  const kustomization = fs.existsSync(file) ? parse(fs.readFileSync(file, 'utf8')) : { resources }
+  fs.writeFileSync(file, stringify({ ...kustomization, patches: [...(kustomization.patches ?? []), ...patches] }))
 }
 
 function credentialEnv({ username = 'git', password, sshKey, ca, knownHosts = '' }, folder) {

@@ -24,11 +24,20 @@ const CLONE_ERRORS = [
 const normalised = (url) => url.toLowerCase().replace(/(\.git)?\/?$/, '')
 
 /** Resolves `{sha, objects}` or `{error}`. */
-export async function loadSource(cluster, { repoURL: url, targetRevision, path }, revision = targetRevision || 'HEAD') {
+export async function loadSource(cluster, source, application = undefined, revision = source.targetRevision || 'HEAD') {
+  const { repoURL: url, path, kustomize, helm } = source
+  const release = application && {
+    name: helm?.releaseName ?? application.metadata.name,
+    namespace: application.spec.destination.namespace,
+    values: helm?.valuesObject,
+  }
   if (!cluster.gitops.runs('repo')) return { error: NO_REPO_SERVER }
   try {
     const credentials = await credentialsFor(cluster, url)
-    return await cluster.git.render({ url, revision, path, credentials }, cluster.loop.signal)
+    return await cluster.git.render(
+      { url, revision, path, credentials, release, patches: kustomize?.patches },
+      cluster.loop.signal,
+    )
   } catch ({ stage, message }) {
     const causes = {
       clone: `failed to list refs: ${CLONE_ERRORS.find(([pattern]) => pattern.test(message))?.[1] ?? message}`,
