@@ -1,4 +1,4 @@
-// Clones with real git and renders with real kustomize.
+// Clones with real git and renders with real kustomize and Helm.
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { parse, parseAllDocuments, stringify } from 'yaml'
@@ -33,18 +33,26 @@ export async function renderSource(source, baseEnv, signal) {
       if (!kustomization && !generatesKustomization) throw new Error('kustomization file not found in the path')
       appendPatches(join(tree, path, kustomization ?? 'kustomization.yaml'), patches, plainFiles)
     }
+    if (source.release && !kustomization && patches.length === 0 && names.includes('Chart.yaml')) {
+      const { name, namespace = 'default', values = {} } = source.release
+      fs.writeFileSync(join(folder, 'values.json'), JSON.stringify(values))
+      const flags = ['--name-template', name, '--namespace', namespace, '--values', 'values.json', '--include-crds']
+      return { sha, objects: objectsIn([await run('helm', 'template', join(tree, path), ...flags)]), folders }
+    }
     const texts =
       kustomization || patches.length > 0
         ? [await run('kustomize', 'build', join(tree, path))]
         : plainFiles.map((name) => fs.readFileSync(join(tree, path, name), 'utf8'))
-    const objects = texts.flatMap((text) => parseAllDocuments(text).map((document) => document.toJS()))
-    return { sha, objects: objects.filter(Boolean), folders }
+    return { sha, objects: objectsIn(texts), folders }
   } catch (error) {
     throw Object.assign(new Error(error.message.replaceAll(tree, '<path to cached source>')), { stage })
   } finally {
     fs.rmSync(folder, { recursive: true, force: true })
   }
 }
+
+const objectsIn = (texts) =>
+  texts.flatMap((text) => parseAllDocuments(text).map((document) => document.toJS())).filter(Boolean)
 
 /** Both engines add the root's patches to its kustomization. Only Flux writes one for a folder that has none. */
 function appendPatches(file, patches, resources) {

@@ -24,13 +24,18 @@ const CLONE_ERRORS = [
 const normalised = (url) => url.toLowerCase().replace(/(\.git)?\/?$/, '')
 
 /** Resolves `{sha, objects}` or `{error}`. */
-export async function loadSource(cluster, source, revision = source.targetRevision || 'HEAD') {
-  const { repoURL: url, path, kustomize } = source
+export async function loadSource(cluster, source, application = undefined, revision = source.targetRevision || 'HEAD') {
+  const { repoURL: url, path, kustomize, helm } = source
+  const release = application && {
+    name: helm?.releaseName ?? application.metadata.name,
+    namespace: application.spec.destination.namespace,
+    values: helm?.valuesObject,
+  }
   if (!cluster.gitops.runs('repo')) return { error: NO_REPO_SERVER }
   try {
     const credentials = await credentialsFor(cluster, url)
     return await cluster.git.render(
-      { url, revision, path, credentials, patches: kustomize?.patches },
+      { url, revision, path, credentials, release, patches: kustomize?.patches },
       cluster.loop.signal,
     )
   } catch ({ stage, message }) {
