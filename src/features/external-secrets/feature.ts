@@ -7,6 +7,7 @@ import { isHealthIgnored } from '../../run/ignore-health.ts'
 import { stoppedBy, warnOf, type Run } from '../../run/run.ts'
 import { metadata } from '../metadata/feature.ts'
 import { firstMetadata, metadataOf, metadataRef, type Metadata } from '../metadata/metadata.ts'
+import { previewChoices } from '../operator-choices/preview.ts'
 import { subscribesTo, type ApplyPlan } from '../overlay/apply-plan.ts'
 import { overlay } from '../overlay/feature.ts'
 import { pullSecret, type PullSecretPlan } from '../pull-secret/feature.ts'
@@ -55,8 +56,10 @@ export const externalSecrets: Feature<WiringPlan | undefined> = {
     namespaces: [OPERAND_NAMESPACE],
   }),
 
-  preview({ settings, overlay }) {
-    if (!settings.cluster.esoClientId || !overlay.objects.some(isHookAccount)) return {}
+  preview(desired) {
+    const { settings, overlay } = desired
+    const objects = previewChoices(desired).applyTo(overlay.objects)
+    if (!settings.cluster.esoClientId || !objects.some(isHookAccount)) return {}
     const templates = readTemplates(settings.runner.actionRoot)
     const { config, identity, store, externalSecret } = wiringFor(templates, firstMetadata(settings))
     return {
