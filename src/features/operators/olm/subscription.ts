@@ -59,4 +59,4 @@ export const CHECK_OLM =
   'To check OLM: oc get clusteroperator operator-lifecycle-manager operator-lifecycle-manager-catalog'
 
 export const WHERE_TO_EDIT =
-  'Make the change in the repository that the cluster syncs; before the first sync, in an overlay passed as overlays-path.'
+  'Make the change in the repository that the cluster syncs. The inputs operator-channels and skip-operators need none, and beat it.'
