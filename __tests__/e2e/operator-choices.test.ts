@@ -5,7 +5,7 @@ import { operator } from '../scenarios/argocd-cluster.ts'
 import { addFlux } from '../sandbox/controllers/flux/flux.ts'
 import { EXTERNAL_SECRETS, GITOPS } from '../sandbox/controllers/olm/packages.ts'
 import { useCluster } from '../sandbox/jest.ts'
-import { changesOf, matching } from './baseline.ts'
+import { changesOf, matching, ROOT } from './baseline.ts'
 import { codesOf, operatorOf, problemOf, withInputs } from './operator-story.ts'
 
 const yamlOf = (objects) => objects.map((object) => stringify(object)).join('---\n')
@@ -148,6 +148,14 @@ describe('a new cluster that is newer than the bundled pin', () => {
     const again = await run(inputs)
     expect(again).toSucceed()
     expect(operatorOf(again, 'logging').channel).toBe('next')
+  })
+
+  test('refuses other choices once git owns the root', async () => {
+    const annotations = { 'argocd.argoproj.io/tracking-id': `other:argoproj.io/Application:${ROOT}` }
+    await cluster.patch('Application', ROOT, { metadata: { annotations } })
+    const refused = await run({ 'gitops-revision': 'main', 'skip-operators': 'web-terminal' })
+    expect(problemOf(refused, 'ENGINE_CONFLICT').cause).toContain('cannot change its patches')
+    expect(refused.writes).toEqual([])
   })
 })
 

@@ -18,7 +18,8 @@ describe('a cluster where operators were installed by hand', () => {
     const spec = { displayName: 'Web Terminal', install: { strategy: 'deployment' } }
     await cluster.create(manifest('ClusterServiceVersion', LEFTOVER, { spec }))
 
-    refused = await cluster.run(withInputs())
+    // Without `none`, a new cluster would get a channel that the catalog has.
+    refused = await cluster.run(withInputs({ 'operator-channels': 'none' }))
     expect(codesOf(refused)).toEqual([
       'CHANNEL_MISSING',
       'CSV_ORPHANED',

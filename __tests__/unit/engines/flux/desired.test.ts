@@ -121,6 +121,7 @@ describe('the root', () => {
       ],
       leftovers: [],
       hasSynced: true,
+      isReady: false,
     })
     expect(rootOf({ metadata: {} }, undefined)).toMatchObject({ source: undefined, hasSynced: false })
   })
