@@ -8,7 +8,7 @@ import { ignoredFiles, isInside } from '../../git/checkout.ts'
 import type { KubeClient } from '../../kube/client.ts'
 import { merged } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { isKind, type KubeObject, type Manifest } from '../../kube/objects.ts'
+import { groupOf, isKind, type KubeObject, type Manifest } from '../../kube/objects.ts'
 import { kustomize, type KustomizeBuild } from '../../manifests/kustomize.ts'
 import { filesBelow, isKustomization, kustomizationIn } from '../../manifests/overlays.ts'
 import { parseManifests } from '../../manifests/parse.ts'
@@ -151,5 +151,5 @@ async function findResources(job: RenderJob, path: string): Promise<Pick<Kustomi
 export function needingSync(objects: readonly Manifest[]): Manifest[] {
   const hasPolicy = ({ metadata }: Manifest): boolean =>
     ['ssa', 'force', 'reconcile'].some((name) => metadata.annotations?.[`kustomize.toolkit.fluxcd.io/${name}`])
-  return objects.filter((object) => isFluxKind(object) || hasPolicy(object))
+  return objects.filter((object) => isFluxKind(object) || groupOf(object).endsWith('.fluxcd.io') || hasPolicy(object))
 }
