@@ -5,7 +5,7 @@ import type { Verdict } from '../core/verdict.ts'
 import { operators, type OperatorPlan } from '../features/operators/feature.ts'
 import { catalogRef } from '../features/operators/olm/catalog.ts'
 import { isSameSubscription, type Subscription } from '../features/operators/olm/subscription.ts'
-import type { ApplyPlan } from '../features/overlay/apply-plan.ts'
+import type { OverlayPlan } from '../features/overlay/feature.ts'
 import { Ownership } from '../features/overlay/ownership.ts'
 import { isAtTarget, sameSource } from '../features/source/choice.ts'
 import { source, type SyncTarget } from '../features/source/feature.ts'
@@ -91,7 +91,20 @@ export async function awaitSync(
     // After the deadline nothing can be read, and each operator would be blamed for a timeout that is the sync's.
     if (!run.deadline.signal.aborted) operators.tracker.follow(latest?.subscriptions ?? [])
   })
-  if (isSynced && latest) warnAboutStrays(run, operators.overlay, latest.root)
+  if (!isSynced || !latest) return
+  refuseEmptyRoot(run, target.source, latest.root)
+  warnAboutStrays(run, operators.overlay, latest.root)
+}
+
+/** Both engines call a path without manifests synced and healthy. Preflight has not seen one that it could not render. */
+function refuseEmptyRoot({ engine }: Run, { path, revision }: GitSource, { inventory }: Root): void {
+  if (inventory.length > 0) return
+  throw new Failure({
+    code: 'SYNC_PATH_INVALID',
+    object: describe(engine.root),
+    cause: `the path ${path} renders no objects at ${revision}`,
+    fix: 'Set gitops-source-root and gitops-overlay to a folder that has manifests.',
+  })
 }
 
 async function followChildOperators(
@@ -124,13 +137,13 @@ async function isSettled(live: Subscription, root: Root, plan: OperatorPlan, rea
   return (await Promise.all(needs.map((ref) => read.get(ref)))).every(Boolean)
 }
 
-function warnAboutStrays({ log, engine }: Run, { tiers }: ApplyPlan, root: Root): void {
+function warnAboutStrays({ log, engine }: Run, { tiers, added }: OverlayPlan, root: Root): void {
   const ownership = new Ownership(root, engine, [])
   const isNeverSynced = (live: KubeObject): boolean => isWrittenByUs(live) && !engine.isTrackedByRoot(live)
   const unlisted = tiers
     .flat()
     .filter(({ live, claim }) => claim === 'ours' || (claim === 'not in git' && live && isNeverSynced(live)))
-    .filter(({ manifest }) => !ownership.lists(refOf(manifest)))
+    .filter(({ manifest }) => !ownership.lists(refOf(manifest)) && !added.includes(manifest))
   if (unlisted.length > 0) {
     log.warning(
       `We installed objects that git does not list, so nothing keeps them up to date: ${listOf(unlisted.map(({ manifest }) => describe(manifest)))}. Add them to the overlay in git, or delete them.`,

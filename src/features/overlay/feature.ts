@@ -14,6 +14,8 @@ const NOT_READ = 'A dry run does not read gitops-repo. Mode plan shows what the 
 export interface OverlayPlan extends ApplyPlan {
   /** The objects that only the engine's own steps may apply. */
   readonly reserved: readonly Manifest[]
+  /** The engine's operator, where git is known to lack it. A notice has said so. */
+  readonly added: readonly Manifest[]
   /** What the engine will sync. It is missing when no sync is to come, and in an audit. */
   readonly rendering?: Rendering
 }
@@ -45,7 +47,7 @@ export const overlay: Feature<OverlayPlan> = {
     const plan = planApply({ overlay: pairs, fallback, liveSubscriptions, enginePackage, ownership, isFromGit })
     const ours = plan.tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
     if (isFromGit) for (const field of secretFields(ours)) log.mask(field)
-    return { ...plan, reserved: desired.reserved, rendering }
+    return { ...plan, reserved: desired.reserved, added: isFromGit ? desired.fallback : [], rendering }
   },
 }
 
