@@ -5,7 +5,7 @@ const SHORTEST_TOKEN = 20
 
 /** A repository's URL as Argo CD compares it: letter case, `.git` and the two spellings of SSH make no difference. */
 export function normalizeUrl(repo: string): string {
-  const url = repo.trim().toLowerCase()
+  const url = repo.trim().toLowerCase().replaceAll(' ', '%20')
   const isScpStyle = /^[^/:]*@[^@]+$/.test(url)
   return (isScpStyle ? url.replace(':', '/') : url.replace(/^ssh:\/\//, '')).replace(/\.git$/, '')
 }

@@ -33,6 +33,20 @@ describe('where to sync from', () => {
       'https://dev.azure.com/o/My%20Project/_git/a',
       { repo: 'https://dev.azure.com/o/My%20Project/_git/a' },
     ],
+    [
+      'gitops-repo',
+      'https://o@dev.azure.com/o/Büro (EU)/_git/[a]',
+      { repo: 'https://dev.azure.com/o/B%C3%BCro%20(EU)/_git/[a]' },
+    ],
+    [
+      'gitops-repo',
+      'git@ssh.dev.azure.com:v3/o/My Project (EU)/a',
+      { repo: 'git@ssh.dev.azure.com:v3/o/My%20Project%20(EU)/a' },
+    ],
+    ['gitops-repo', 'ssh://git@git.test/My Project/a', { repo: 'ssh://git@git.test/My%20Project/a' }],
+    ['gitops-repo', 'git@git.test:My Project/a', { repo: 'git@git.test:My Project/a' }],
+    ['gitops-revision', '>=1.0.0 <2.0.0', { revision: '>=1.0.0 <2.0.0' }],
+    ['gitops-revision', '*', { revision: '*' }],
     ['gitops-revision', 'feat/Über_1+2', { revision: 'feat/Über_1+2' }],
     ['gitops-revision', 'AB'.repeat(20), { revision: 'ab'.repeat(20) }],
     ['gitops-source-root', '/gitops//overlays/', { sourceRoot: 'gitops/overlays' }],
@@ -54,7 +68,7 @@ describe('where to sync from', () => {
         'file:///a',
         'github.com/a/b',
       ],
-      'gitops-revision': ['--all', '+main', 'a..b', 'a b', 'main^', '*', 'a:b', '/'],
+      'gitops-revision': ['--all', '+main', 'a..b', 'a b', 'main^', '>=1.0 <', '1.*\n2.*', 'release-*', 'a:b', '/'],
       'gitops-source-root': ['..', 'a/../../b', '-a'],
       'gitops-overlay': ['..', 'a/b', '-a'],
       'overlays-path': ['missing', 'key'],
@@ -63,14 +77,16 @@ describe('where to sync from', () => {
     expect(read({ [name]: text }).problems).toMatchObject([{ object: `input ${name}` }])
   })
 
-  test.each(['https://me:SECRET@github.com/a/b', 'https://SECRET@github.com/a/b', 'ssh://git:SECRET@github.com/a/b'])(
-    'a credential in %s is refused and masked',
-    (url) => {
-      const { problems, masks } = read({ 'gitops-repo': url.replace('SECRET', 'ghp_planted0123456789') })
-      expect(problems).toMatchObject([{ cause: expect.stringContaining('a credential') }])
-      expect(masks).toContain('ghp_planted0123456789')
-    },
-  )
+  test.each([
+    'https://me:SECRET@github.com/a/b',
+    'https://SECRET@github.com/a/b',
+    'https://SECRET@dev.azure.com/o/p/_git/a',
+    'ssh://git:SECRET@github.com/a/b',
+  ])('a credential in %s is refused and masked', (url) => {
+    const { problems, masks } = read({ 'gitops-repo': url.replace('SECRET', 'ghp_planted0123456789') })
+    expect(problems).toMatchObject([{ cause: expect.stringContaining('a credential') }])
+    expect(masks).toContain('ghp_planted0123456789')
+  })
 })
 
 describe('credentials', () => {
