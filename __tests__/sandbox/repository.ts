@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs'
 import { tool } from './run-folder.ts'
 
 // Fixed, so that the same commits have the same IDs on every cluster.
-const AUTHOR = 'Sandbox <sandbox@example.com> 1767225600 +0000'
+const authorAt = (seconds = 0) => `Sandbox <sandbox@example.com> ${1767225600 + seconds} +0000`
 
 /** A real bare git repository. */
 export class Repository {
@@ -25,21 +25,21 @@ export class Repository {
   head = (ref = 'main') => this.#git(['rev-parse', `${ref}^{commit}`]).trim()
   read = (path, ref = 'main') => this.#git(['show', `${ref}:${path}`])
 
-  /** `files` maps a path to its text, or to null to delete it. A new branch starts from main. */
-  commit(files, branch = 'main') {
+  /** `files` maps a path to its text, or to null to delete it. A new branch starts from main. `seconds` makes its date later. */
+  commit(files, branch = 'main', seconds = 0) {
     const branches = this.#git(['branch', '--format=%(refname:short)']).split('\n')
     const parent = [branch, 'main'].find((name) => branches.includes(name))
     const changes = Object.entries(files).map(([path, text]) =>
       text === null ? `D ${path}` : `M 100644 inline ${path}\n${data(text)}`,
     )
-    const header = [`commit refs/heads/${branch}`, `committer ${AUTHOR}`, data('Change the configuration')]
+    const header = [`commit refs/heads/${branch}`, `committer ${authorAt(seconds)}`, data('Change the configuration')]
     this.#import([...header, ...(parent ? [`from refs/heads/${parent}^0`] : []), ...changes])
     return this.head(branch)
   }
 
   /** Makes or moves an annotated tag. */
   tag(name, ref = 'main') {
-    this.#import([`tag ${name}`, `from ${this.head(ref)}`, `tagger ${AUTHOR}`, data(name)])
+    this.#import([`tag ${name}`, `from ${this.head(ref)}`, `tagger ${authorAt()}`, data(name)])
   }
 
   /** With no argument, everybody reaches it again. */

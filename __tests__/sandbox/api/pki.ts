@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { randomInt } from 'node:crypto'
 import { readFileSync } from 'node:fs'
+import { isIP } from 'node:net'
 import { join } from 'node:path'
 import { shared, tool } from '../run-folder.ts'
 
@@ -37,7 +38,7 @@ export function pki() {
 export function certificateFor(name, hosts) {
   const folder = shared(`${name}-pki`, (draft) => {
     const { caCertPath, caKeyPath } = pki()
-    const names = hosts.map((host) => `DNS:${host}`).join()
+    const names = hosts.map((host) => `${isIP(host) ? 'IP' : 'DNS'}:${host}`).join()
     const command = `${NEW_KEY} -subj /CN=${name} -keyout tls.key -out tls.crt
       -addext basicConstraints=CA:FALSE -addext subjectAltName=${names}`
     execFileSync(tool('openssl'), [...command.split(/\s+/), '-CA', caCertPath, '-CAkey', caKeyPath], {

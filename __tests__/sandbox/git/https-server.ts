@@ -12,9 +12,13 @@ import { buffer } from 'node:stream/consumers'
 /**
  * A private git host on loopback: real `git http-backend` behind a CA of its own and a token.
  * It also issues installation tokens to one GitHub App, as GitHub Enterprise does.
+ * With `redirects`, it sends a URL without `.git` to the one with it, as GitLab does.
  */
-export async function startGitHost(bareRepository: string) {
-  const { ca, ...tls } = makeCertificates()
+export async function startGitHost(
+  bareRepository: string,
+  { name = 'org/config', redirects = false, certificates = makeCertificates() } = {},
+) {
+  const { ca, ...tls } = certificates
   const appKeys = generateKeyPairSync('rsa', { modulusLength: 2048 })
   const privateKey = appKeys.privateKey.export({ type: 'pkcs1', format: 'pem' }).toString()
   const app = { appId: '1234', installationId: '5678', privateKey }
@@ -34,19 +38,23 @@ export async function startGitHost(bareRepository: string) {
 
   const server = createServer(tls, (request, response) => {
     if (request.url?.startsWith('/api/v3/')) return issueToken(request, response)
+    const [, asked, suffix, path] =
+      /^\/(.+?)(\.git)?(\/(?:info\/refs|git-upload-pack|HEAD))/.exec(request.url ?? '') ?? []
+    if (redirects && asked === name && !suffix) {
+      return response.writeHead(301, { location: request.url?.replace(name, `${name}.git`) }).end()
+    }
     const [, token] = Buffer.from(request.headers.authorization?.slice(6) ?? '', 'base64')
       .toString()
       .split(/:(.*)/)
     if (token !== host.token && token !== installationToken) {
       return response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end()
     }
-    const path = /^\/org\/config(?:\.git)?(\/[^?]*)/.exec(request.url ?? '')?.[1]
-    return path ? serveGit(bareRepository, path, request, response) : response.writeHead(404).end()
+    return asked === name ? serveGit(bareRepository, path, request, response) : response.writeHead(404).end()
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
 
   const host = {
-    url: `https://127.0.0.1:${(server.address() as AddressInfo).port}/org/config.git`,
+    url: `https://127.0.0.1:${(server.address() as AddressInfo).port}/${name}.git`,
     ca,
     app,
     installationToken,

@@ -7,19 +7,25 @@ import { scratch, tool } from '../../run-folder.ts'
 
 const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$USERNAME" "$PASSWORD"; }; f`
 
-/** Resolves `{sha, objects, folders}`. An error has `stage`: clone, revision, path or build. */
-export async function renderSource({ url, revision = 'HEAD', path = '.', credentials = {} }, baseEnv, signal) {
+/**
+ * Resolves `{sha, tag, objects, folders}`. An error has `stage`: clone, revision, path or build.
+ * `pickTag` gets the tags, the one with the latest commit first, and may choose one in place of `revision`.
+ */
+export async function renderSource(source, baseEnv, signal) {
+  const { url, revision = 'HEAD', path = '.', credentials = {}, pickTag, followsRedirects = true } = source
   const folder = scratch('clone')
   const tree = join(folder, 'tree')
   const env = { ...baseEnv, ...credentialEnv(credentials, folder), HOME: folder, GIT_TERMINAL_PROMPT: '0' }
   const run = (program, ...args) => output(tool(program), args, { cwd: folder, env, signal })
   let stage = 'clone'
   try {
-    await run('git', 'clone', '--quiet', '--template=', '--no-checkout', '--', url, tree)
+    const redirects = `http.followRedirects=${followsRedirects}`
+    await run('git', '-c', redirects, 'clone', '--quiet', '--template=', '--no-checkout', '--', url, tree)
     stage = 'revision'
     const resolve = (name) => run('git', '-C', tree, 'rev-parse', '--verify', `${name}^{commit}`)
     const branch = `origin/${revision.replace('refs/heads/', '')}`
-    const sha = (await resolve(branch).catch(() => resolve(revision))).trim()
+    const tag = pickTag?.((await run('git', '-C', tree, 'tag', '--sort=-*committerdate')).split('\n').filter(Boolean))
+    const sha = (await (tag ? resolve(`refs/tags/${tag}`) : resolve(branch).catch(() => resolve(revision)))).trim()
     await run('git', '-C', tree, 'checkout', '--quiet', sha)
     stage = 'path'
     const entries = fs.readdirSync(join(tree, path), { withFileTypes: true })
@@ -31,7 +37,7 @@ export async function renderSource({ url, revision = 'HEAD', path = '.', credent
       ? [await run('kustomize', 'build', join(tree, path))]
       : plainFiles.map((name) => fs.readFileSync(join(tree, path, name), 'utf8'))
     const objects = texts.flatMap((text) => parseAllDocuments(text).map((document) => document.toJS()))
-    return { sha, objects: objects.filter(Boolean), folders }
+    return { sha, tag, objects: objects.filter(Boolean), folders }
   } catch (error) {
     throw Object.assign(new Error(error.message.replaceAll(tree, '<path to cached source>')), { stage })
   } finally {

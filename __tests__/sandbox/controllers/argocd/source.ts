@@ -1,5 +1,6 @@
 // Reads an Application's source with the credentials that Argo CD holds, and words failures as Argo CD does.
 import { decodeData } from '../../api/objects.ts'
+import { highestInRange, isRange } from '../../git/ranges.ts'
 import { ARGOCD } from '../gitops-defaults.ts'
 
 const PREFIX =
@@ -9,6 +10,7 @@ const NO_REPO_SERVER =
 const CLONE_ERRORS = [
   [/resolve host/i, 'dial tcp: lookup github.com on 172.30.0.10:53: no such host'],
   [/certificate/i, 'tls: failed to verify certificate: x509: certificate signed by unknown authority'],
+  [/error: 30\d/, 'unexpected client error: unexpected requesting status code: 301'],
   [/host key/i, 'ssh: handshake failed: knownhosts: key is unknown'],
   [
     /permission denied/i,
@@ -27,8 +29,11 @@ const normalised = (url) => url.toLowerCase().replace(/(\.git)?\/?$/, '')
 export async function loadSource(cluster, { repoURL: url, targetRevision, path }, revision = targetRevision || 'HEAD') {
   if (!cluster.gitops.runs('repo')) return { error: NO_REPO_SERVER }
   try {
-    const credentials = await credentialsFor(cluster, url)
-    return await cluster.git.render({ url, revision, path, credentials }, cluster.loop.signal)
+    // Argo CD clones from the URL in the repository's Secret, and tries a range before it looks for a name.
+    const { registeredUrl = url, ...credentials } = await credentialsFor(cluster, url)
+    const pickTag = isRange(revision) ? (tags) => highestInRange(tags, revision) : undefined
+    const source = { url: registeredUrl, revision, path, credentials, pickTag, followsRedirects: false }
+    return await cluster.git.render(source, cluster.loop.signal)
   } catch ({ stage, message }) {
     const causes = {
       clone: `failed to list refs: ${CLONE_ERRORS.find(([pattern]) => pattern.test(message))?.[1] ?? message}`,
@@ -46,8 +51,9 @@ async function credentialsFor(cluster, url) {
       .peekAll('Secret', ARGOCD)
       .filter(({ metadata }) => metadata.labels?.['argocd.argoproj.io/secret-type'] === type)
       .map(decodeData)
+  const registered = secretsOf('repository').find((one) => normalised(one.url ?? '') === normalised(url))
   const secret =
-    secretsOf('repository').find((one) => normalised(one.url ?? '') === normalised(url)) ??
+    registered ??
     secretsOf('repo-creds').find((one) => one.url && normalised(url).startsWith(normalised(one.url))) ??
     {}
   const dataOf = (name) => cluster.peek('ConfigMap', `${ARGOCD}/${name}`)?.data ?? {}
@@ -56,6 +62,7 @@ async function credentialsFor(cluster, url) {
     : { username: secret.username, password: secret.password }
   return {
     ...login,
+    registeredUrl: registered?.url,
     sshKey: secret.sshPrivateKey,
     ca: dataOf('argocd-tls-certs-cm')[URL.parse(url)?.hostname],
     knownHosts: dataOf('argocd-ssh-known-hosts-cm').ssh_known_hosts,

@@ -2,6 +2,7 @@
 import { parse } from 'yaml'
 import { idOf } from '../../api/mirror.ts'
 import { decodeData, hashOf, now } from '../../api/objects.ts'
+import { highestInRange } from '../../git/ranges.ts'
 import { Leader } from './leader.ts'
 import { mark, Reconciler } from './reconciler.ts'
 
@@ -108,10 +109,17 @@ export class SourceController {
     const { url, ref } = repository.spec
     const credentials = this.#credentials(repository)
     const name = ref.name ?? (ref.tag ? `refs/tags/${ref.tag}` : `refs/heads/${ref.branch}`)
+    const isRange = ref.semver && !ref.commit && !ref.name
+    const hasThreeParts = (tag) => tag.split('.').length >= 3
+    const pickTag = isRange ? (tags) => highestInRange(tags.filter(hasThreeParts), ref.semver) : undefined
     // That folder holds no manifests, so nothing is built.
-    const { sha } = await this.#git({ url, credentials, revision: ref.commit ?? name, path: '.git' }).catch((error) => {
+    const source = { url, credentials, revision: ref.commit ?? name, path: '.git', pickTag }
+    const { sha, tag } = await this.#git(source).catch((error) => {
       const words = GO_GIT_WORDS.find(([pattern]) => pattern.test(error.message))?.[1] ?? error.message
-      const cause = error.stage === 'revision' ? `couldn't find remote ref "${ref.commit ?? name}"` : words
+      const missing = isRange
+        ? `no match found for semver: ${ref.semver}`
+        : `couldn't find remote ref "${ref.commit ?? name}"`
+      const cause = error.stage === 'revision' ? missing : words
       const message = `failed to checkout and determine revision: unable to clone '${url}': ${cause}`
       throw failure('GitOperationFailed', message)
     })
@@ -121,7 +129,7 @@ export class SourceController {
     this.#artifacts.set(idOf(repository), { url, credentials, revision: sha, builds })
     const path = `gitrepository/${idOf(repository)}/${sha}.tar.gz`
     return {
-      revision: ref.commit ? `sha1:${sha}` : `${ref.name ?? ref.tag ?? ref.branch}@sha1:${sha}`,
+      revision: ref.commit ? `sha1:${sha}` : `${ref.name ?? tag ?? ref.tag ?? ref.branch}@sha1:${sha}`,
       digest: `sha256:${hashOf(sha, 64)}`,
       lastUpdateTime: now(),
       path,
