@@ -1,5 +1,6 @@
 import type { GitSource } from '../core/result.ts'
 import type { Settings } from '../core/settings.ts'
+import type { RangeRules } from '../git/range-rules.ts'
 import type { ConfigMap, Node } from '../kube/kinds.ts'
 import type { KubeObject, Manifest, Reader, Ref } from '../kube/objects.ts'
 
@@ -40,6 +41,9 @@ export interface EngineTraits extends Tracking {
   readonly tree: string
   /** The object that syncs the overlay. */
   readonly root: Ref
+  readonly ranges: RangeRules
+  /** Whether the engine reads a repository whose host redirects it to another URL. */
+  readonly followsRedirects: boolean
   /** Whether only the engine may apply this object of the overlay. */
   reserves(object: KubeObject): boolean
   /** Whether the engine already has a credential for the repository. */

@@ -1,3 +1,4 @@
+import { ARGO_CD_RANGES } from '../../git/range-rules.ts'
 import type { Engine } from '../engine.ts'
 import {
   ARGOCD_NAMESPACE,
@@ -19,6 +20,8 @@ export const argoCdEngine: Engine = {
   operatorPackage: 'openshift-gitops-operator',
   tree: 'gitops',
   root: ROOT_APPLICATION,
+  ranges: ARGO_CD_RANGES,
+  followsRedirects: false,
   features: [signIn, argoCdRoot],
   isTracked,
   isTrackedByRoot,

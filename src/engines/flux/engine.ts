@@ -1,4 +1,5 @@
 import { isWiringHook } from '../../features/external-secrets/hook.ts'
+import { FLUX_RANGES } from '../../git/range-rules.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind } from '../../kube/objects.ts'
 import type { Engine } from '../engine.ts'
@@ -15,6 +16,8 @@ export const fluxEngine: Engine = {
   operatorPackage: 'flux-operator',
   tree: 'gitops/flux',
   root: ROOT_KUSTOMIZATION,
+  ranges: FLUX_RANGES,
+  followsRedirects: true,
   features: [fluxRoot],
   isTracked: isLabelled,
   isTrackedByRoot,
