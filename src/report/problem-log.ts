@@ -12,8 +12,11 @@ export function logProblems(problems: readonly Problem[], log: ActionsLog): void
   }
 }
 
-/** Returns the URL of the docs of the running version. An action that is used by path has no such URL. */
+/**
+ * Returns the URL of the docs of the running version. An action that is used by path has no such URL, and one on GitHub
+ * Enterprise may have come from either host.
+ */
 function manualUrl(): string {
   const { GITHUB_SERVER_URL: server, GITHUB_ACTION_REPOSITORY: repository, GITHUB_ACTION_REF: ref } = process.env
-  return server && repository && ref ? `${server}/${repository}/blob/${ref}/` : "the action's "
+  return server === 'https://github.com' && repository && ref ? `${server}/${repository}/blob/${ref}/` : "the action's "
 }
