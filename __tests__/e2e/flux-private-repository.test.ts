@@ -192,7 +192,8 @@ describe('Flux on a hosted cluster, from a private repository with its own CA', 
     expect(done.writes).toEqual([])
   })
 
-  test('half a root is not pointed at our repository for lack of gitops-repo', async () => {
+  test('half a root without a record is not pointed at our repository for lack of gitops-repo', async () => {
+    await cluster.patch('ConfigMap', 'flux-system/aro-platform-metadata', { metadata: { annotations: null } })
     await cluster.remove('Kustomization', ROOT)
     const refused = await run({
       'gitops-repo': '',

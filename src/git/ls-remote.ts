@@ -9,6 +9,13 @@ import type { NoAnswer, Remote } from './remote.ts'
 /** Object IDs by the full name of their ref. The commit behind an annotated tag is under `<name>^{}`. */
 export type Refs = ReadonlyMap<string, string>
 
+export interface Listing {
+  readonly refs: Refs
+  /** The URL to which the host redirected git. */
+  readonly redirect?: string
+}
+
+const REDIRECT = /^warning: redirecting to (\S+?)\/?$/m
 const REFUSAL = new RegExp(
   [
     'authentication failed',
@@ -23,13 +30,13 @@ const REFUSAL = new RegExp(
 )
 
 /** Runs `git ls-remote` once, without prompts. `signal` kills git and every process that it started. */
-export async function lsRemote(remote: Remote, flags: string[], signal: AbortSignal): Promise<Refs | NoAnswer> {
+export async function lsRemote(remote: Remote, flags: string[], signal: AbortSignal): Promise<Listing | NoAnswer> {
   // Git runs outside the workspace, because the workspace's git config may hold the token of actions/checkout.
   const folder = mkdtempSync(join(remote.temp ?? tmpdir(), 'ls-remote-'))
   try {
     const options = { cwd: folder, env: gitEnvironment(remote, folder), signal }
     const { code, stdout, stderr } = await runProgram('git', ['ls-remote', ...flags, '--', remote.repo], options)
-    if (code === 0) return parseRefs(stdout)
+    if (code === 0) return { refs: parseRefs(stdout), redirect: REDIRECT.exec(stderr)?.[1] }
     return { outcome: REFUSAL.test(stderr) ? 'denied' : 'unreachable', detail: summarize(stderr) }
   } catch (error) {
     return { outcome: 'unreachable', detail: `git did not run on the runner: ${messageOf(error)}` }

@@ -59,10 +59,15 @@ describe('a revision', () => {
     ['v1.1.0', 'old', 'tag'],
     ['both', 'tip', 'branch'],
     ['refs/tags/both', 'old', 'tag'],
-    ['1.*', 'tagged', 'tag'],
-    ['>=1.0, <1.2', 'old', 'tag'],
   ])('%s is the %s commit, a %s', async (revision, name, kind) => {
     expect(await resolve({ revision })).toEqual(found(name, kind))
+  })
+
+  test.each([
+    ['1.*', 'tagged', 'v1.2.0'],
+    ['>=1.0, <1.2', 'old', 'v1.1.0'],
+  ])('%s is a range with the %s commit', async (revision, name, tag) => {
+    expect(await resolve({ revision })).toEqual({ ...found(name, 'range'), tag })
   })
 
   test('may be a SHA, whole or abbreviated', async () => {

@@ -59,11 +59,12 @@ export const argoCdRoot: Feature<HandOver> = {
     return { objects }
   },
 
-  async apply(run, { target: { source } }) {
+  async apply(run, { target }) {
+    const { source } = target
     await awaitOverlayKinds(run)
     const [live] = await together([
       run.kube.get<Application>(ROOT_APPLICATION),
-      grantRepositoryAccess(run, source.repo),
+      grantRepositoryAccess(run, target),
       publishBridge(run, source),
       awaitDefaultProject(run),
     ])

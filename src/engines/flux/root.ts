@@ -1,9 +1,10 @@
 import { failOn, Failure, together } from '../../core/problem.ts'
 import { isWrite, type Change, type GitSource } from '../../core/result.ts'
 import type { Settings } from '../../core/settings.ts'
-import { isOwn } from '../../features/source/choice.ts'
+import { isOwn, sameSource } from '../../features/source/choice.ts'
 import { sourceDrift } from '../../features/source/drift.ts'
 import type { SyncTarget } from '../../features/source/feature.ts'
+import { recordedSource } from '../../features/source/record.ts'
 import { sameRepository } from '../../git/url.ts'
 import { hasFields, merged } from '../../kube/comparison.ts'
 import type { Secret } from '../../kube/kinds.ts'
@@ -70,8 +71,13 @@ export async function checkTarget(run: Run, { source: { repo, revision }, kind }
   ])
 }
 
-/** With one of its two objects deleted, the root no longer says what it synced, and our default would replace that. */
-export async function refuseHalfRoot({ kube, settings: { git, runner }, cluster: { root } }: Preflight): Promise<void> {
+/** With one of its two objects deleted, the root no longer says what it synced. Only a record that fits the other does. */
+export async function refuseHalfRoot(preflight: Preflight): Promise<void> {
+  const {
+    kube,
+    settings: { git, runner },
+    cluster: { root },
+  } = preflight
   if (git.repo || root?.source) return
   const [repository, kustomization] = await together([
     kube.get<GitRepository>(ROOT_SOURCE),
@@ -80,12 +86,22 @@ export async function refuseHalfRoot({ kube, settings: { git, runner }, cluster:
   const isForeign = repository
     ? !isOwn(repository.spec?.url ?? '', runner)
     : kustomization && !kustomization.spec?.path?.startsWith('gitops/flux/')
-  if (!isForeign) return
+  if (!isForeign || fitsRecord(recordedSource(preflight), repository, kustomization)) return
   throw new Failure({
     code: 'INPUT_INVALID',
     object: 'input gitops-repo',
     cause: `it is not given, and the cluster synced a repository of yours before ${describe(repository ? ROOT_KUSTOMIZATION : ROOT_SOURCE)} was deleted`,
     fix: 'Give gitops-repo, and its revision and overlay.',
+  })
+}
+
+function fitsRecord(record: GitSource | undefined, repository?: GitRepository, root?: Kustomization): boolean {
+  if (!record) return false
+  const recorded = { ...record, repo: fluxUrlOf(record.repo) }
+  return sameSource(recorded, {
+    repo: repository?.spec?.url ?? recorded.repo,
+    revision: repository ? revisionOf(repository.spec?.ref) : recorded.revision,
+    path: root?.spec?.path ?? recorded.path,
   })
 }
 

@@ -1,6 +1,7 @@
 import type { Problem } from '../../core/problem.ts'
-import { isCommit } from '../../git/revision.ts'
+import { isCommit, type RevisionKind } from '../../git/revision.ts'
 import { normalizeUrl, sameRepository, webUrlOf } from '../../git/url.ts'
+import { isRange } from '../../git/version-range.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind, type Manifest, type Ref } from '../../kube/objects.ts'
 import { FLUX_NAMESPACE, type FluxObject, type FluxStatus, type Reference } from './objects.ts'
@@ -8,7 +9,6 @@ import { FLUX_NAMESPACE, type FluxObject, type FluxStatus, type Reference } from
 export const ROOT_SOURCE: Ref = { ...KINDS.gitRepository, namespace: FLUX_NAMESPACE, name: 'cluster-config' }
 
 export type GitRef = Partial<Record<'commit' | 'name' | 'semver' | 'tag' | 'branch', string>>
-type RevisionKind = 'branch' | 'tag' | 'commit'
 
 /** How a GitRepository signs in. */
 export interface SourceAccess {
@@ -30,7 +30,8 @@ export interface GitRepository extends Source {
 }
 
 const VERSION = /^v?\d+(\.\d+)*([-+].*)?$/
-const VERSION_RANGE = /[*^~<>=|]|\.x\b/i
+/** Flux would read `x` and `x-ray` as ranges too, but they are more likely to be branches. */
+const WORD = /^v?x/i
 
 export function rootSource(repo: string, ref: GitRef, access: SourceAccess): Manifest {
   const { apiVersion, kind, name, namespace } = ROOT_SOURCE
@@ -63,9 +64,11 @@ export function isSsh(repo: string): boolean {
 export function gitRefOf(revision: string, kind?: RevisionKind, live?: GitRef): GitRef {
   if (isCommit(revision)) return { commit: revision }
   if (revision.startsWith('refs/')) return { name: revision }
-  if (kind === 'tag') return VERSION_RANGE.test(revision) ? { semver: revision } : { tag: revision }
+  if (kind === 'range') return { semver: revision }
+  if (kind === 'tag') return { tag: revision }
   if (kind) return { branch: revision }
   if (live && revisionOf(live) === revision) return live
+  if (isRange(revision) && !WORD.test(revision)) return { semver: revision }
   return VERSION.test(revision) ? { tag: revision } : { branch: revision }
 }
 

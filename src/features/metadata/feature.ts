@@ -1,30 +1,48 @@
 import { isDeepStrictEqual } from 'node:util'
 import { Failure, together } from '../../core/problem.ts'
+import type { GitSource } from '../../core/result.ts'
 import { KINDS, type ConfigMap } from '../../kube/kinds.ts'
 import { describe } from '../../kube/objects.ts'
 import { rightsTo, WRITE, type Feature } from '../../run/feature.ts'
 import { awaitOperands } from '../operators/operands.ts'
 import { pullSecret } from '../pull-secret/feature.ts'
+import { chooseSource } from '../source/choice.ts'
+import { source } from '../source/feature.ts'
+import { sourceToRecord } from '../source/record.ts'
 import { firstMetadata, knownMetadata, metadataConfigMap, metadataOf, withRefresh, type Metadata } from './metadata.ts'
 
 interface MetadataPlan {
   readonly live?: ConfigMap
   readonly wanted: Metadata
+  readonly recorded?: GitSource
 }
 
-/** Publishes the cluster's IDs in a ConfigMap, so that manifests can use them and git need not hold them. */
+/**
+ * Publishes the cluster's IDs in a ConfigMap, so that manifests can use them and git need not hold them. The ConfigMap
+ * outlives the root, so it records the source too.
+ */
 export const metadata: Feature<MetadataPlan> = {
   rights: ({ engine }) => rightsTo(WRITE, [KINDS.configMap], engine.namespace),
-  preview: ({ settings, engine }) => ({ objects: [metadataConfigMap(engine.namespace, firstMetadata(settings))] }),
+  preview: ({ settings, engine, overlay }) => ({
+    objects: [metadataConfigMap(engine.namespace, firstMetadata(settings), chooseSource(settings, overlay).source)],
+  }),
   diagnostics: () => ({}),
 
   async decide(preflight) {
     const known = knownMetadata(preflight)
-    const [{ isRefreshed }] = await together([preflight.decisionOf(pullSecret), Promise.try(checkIdentity, known)])
-    return { live: preflight.cluster.metadata, wanted: withRefresh(known, isRefreshed) }
+    const [{ isRefreshed }, target] = await together([
+      preflight.decisionOf(pullSecret),
+      preflight.decisionOf(source),
+      Promise.try(checkIdentity, known),
+    ])
+    return {
+      live: preflight.cluster.metadata,
+      wanted: withRefresh(known, isRefreshed),
+      recorded: sourceToRecord(preflight, target.source),
+    }
   },
 
-  async apply(run, { live, wanted }) {
+  async apply(run, { live, wanted, recorded }) {
     const { settings, engine, log, changes, writer } = run
     if (live && engine.isTracked(live)) {
       if (!isDeepStrictEqual(withRefresh(metadataOf(settings.cluster, live), !wanted.pullSecretRefresh), wanted))
@@ -33,7 +51,7 @@ export const metadata: Feature<MetadataPlan> = {
       return
     }
     if (!live) await awaitOperands(run, [{ ...KINDS.namespace, name: engine.namespace }])
-    await writer.ensure(live, metadataConfigMap(engine.namespace, wanted), { force: true })
+    await writer.ensure(live, metadataConfigMap(engine.namespace, wanted, recorded), { force: true })
   },
 }
 

@@ -1,9 +1,11 @@
 import type { Problem } from '../../core/problem.ts'
+import type { GitSource } from '../../core/result.ts'
 import type { ClusterFacts, Settings } from '../../core/settings.ts'
 import { merged } from '../../kube/comparison.ts'
 import { KINDS, type ConfigMap } from '../../kube/kinds.ts'
 import { describe, type Manifest, type Ref } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
+import { recordOf } from '../source/record.ts'
 
 /** What manifests need to know about this cluster but must not have in git. An unknown value is empty. */
 export interface Metadata {
@@ -51,9 +53,10 @@ export function metadataOf(facts: Partial<ClusterFacts>, live: ConfigMap | undef
   }
 }
 
-export function metadataConfigMap(namespace: string, data: Metadata): Manifest {
+/** The source is an annotation, so that the keys which manifests substitute and the hook reads stay as they are. */
+export function metadataConfigMap(namespace: string, data: Metadata, source: GitSource | undefined): Manifest {
   const { apiVersion, kind, name } = metadataRef(namespace)
-  return { apiVersion, kind, metadata: { name, namespace }, data }
+  return { apiVersion, kind, metadata: { name, namespace, ...(source && { annotations: recordOf(source) }) }, data }
 }
 
 export function wrongCluster(facts: ClusterFacts, live: ConfigMap | undefined): Problem | undefined {

@@ -32,12 +32,16 @@ export function chooseOverlay({ git, cluster, runner }: Settings, known: readonl
   })
 }
 
-/** Returns where the engine is to sync from. A cluster on a user's repository keeps each part that was not given. */
+/**
+ * Returns where the engine is to sync from. A cluster on a user's repository keeps each part that was not given, and
+ * one on the action's repository keeps its overlay if nothing picks another.
+ */
 export function chooseSource(
-  { git, runner }: Settings,
+  settings: Settings,
   local: { name: string; sourceRoot: string },
   live?: GitSource,
 ): ChosenSource {
+  const { git, runner } = settings
   const kept = live && !isOwn(live.repo, runner) ? live : undefined
   const own = git.repo === undefined && !kept ? runner.ownSource : undefined
   const repo = git.repo ?? kept?.repo ?? own?.repo
@@ -47,9 +51,16 @@ export function chooseSource(
   }
 
   const root = git.sourceRoot ?? (kept ? posix.dirname(kept.path) : local.sourceRoot)
-  const overlay = kept && !git.overlay && !git.profile ? posix.basename(kept.path) : local.name
+  const isOnOverlay = live !== undefined && [root, local.sourceRoot].includes(posix.dirname(live.path))
+  const mayStay = kept !== undefined || (isOnOverlay && !isPickedByFacts(settings, local.name))
+  const overlay = live && mayStay && !git.overlay && !git.profile ? posix.basename(live.path) : local.name
   const revision = git.revision ?? kept?.revision ?? own?.ref ?? 'main'
   return { source: { repo, revision, path: posix.join(root, overlay) }, isOwnRef: own !== undefined && !git.revision }
+}
+
+/** Whether the cluster's name or visibility led to the overlay. Without outputs, it is only the default. */
+function isPickedByFacts({ cluster }: Settings, overlay: string): boolean {
+  return cluster.apiVisibility !== undefined || cluster.name?.toLowerCase() === overlay.toLowerCase()
 }
 
 export function isOwn(repo: string, { ownSource }: Settings['runner']): boolean {

@@ -1,57 +1,67 @@
-import { Failure, listOf } from '../../core/problem.ts'
+import { failOn, Failure } from '../../core/problem.ts'
 import type { GitSource } from '../../core/result.ts'
-import { isCommit, resolveRevision, type Resolution } from '../../git/revision.ts'
-import { webUrlOf } from '../../git/url.ts'
+import { isCommit, resolveRevision, type Found, type Resolution, type RevisionKind } from '../../git/revision.ts'
+import { sameRepository } from '../../git/url.ts'
+import { isRange } from '../../git/version-range.ts'
 import { describe } from '../../kube/objects.ts'
-import type { Feature } from '../../run/feature.ts'
+import type { Feature, Preflight } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
 import { chooseSource, isOwn, type ChosenSource } from './choice.ts'
 import { sourceDrift } from './drift.ts'
+import { explainKeptParts, previousSource } from './previous.ts'
+import { accessDenied, credentialMismatch, redirected, revisionMissing } from './problems.ts'
 import { remoteOf } from './remote.ts'
 
 /** What the engine is to sync. */
 export interface SyncTarget {
   readonly source: GitSource
   /** What the revision names. It is unknown, like `commit`, when the runner cannot read the repository. */
-  readonly kind?: 'branch' | 'tag' | 'commit'
+  readonly kind?: RevisionKind
   readonly commit?: string
+  /** Whether the cluster has had this repository under another spelling, such as without `.git`. */
+  readonly isRespelt?: boolean
   /** Asks git again, since a branch may move during the run. It may be asked about another revision. */
   readonly latestCommit: (revision?: string) => Promise<string | undefined>
 }
 
+const unknown = (): Promise<undefined> => Promise.resolve(undefined)
+
 /** Chooses the repository, the revision and the path that the engine is to sync, and finds the commit. */
 export const source: Feature<SyncTarget> = {
   rights: () => [],
-  preview: () => ({}),
   diagnostics: () => ({}),
+
+  preview({ settings, overlay }) {
+    // A dry run cannot see the repository that the cluster syncs, which the credential may well fit.
+    const problem = credentialMismatch(settings, chooseSource(settings, overlay).source)
+    return { notes: problem && `A first run would stop at ${problem.object}: ${problem.cause}.` }
+  },
 
   async decide(preflight) {
     const { settings, overlay, cluster, engine, changes, report } = preflight
-    const chosen = chooseSource(settings, overlay, cluster.root?.source)
+    const previous = previousSource(preflight)
+    const chosen = chooseSource(settings, overlay, previous)
     report({ overlay: chosen.source.path.split('/').at(-1), source: chosen.source })
-    const target = await resolveTarget(preflight, chosen, cluster.root?.source)
+    failOn([credentialMismatch(settings, chosen.source)])
+    explainKeptParts(preflight, chosen.source)
+
+    const target = await resolveTarget(preflight, chosen, previous)
     report({ source: target.source })
     changes.explain(describe(engine.root), sourceDrift(cluster.root?.source, target.source))
-    return target
+    const { repo } = target.source
+    return { ...target, isRespelt: previous && previous.repo !== repo && sameRepository(previous.repo, repo) }
   },
 }
 
 /** Finds the commit, and pins the action's own tag to it, so that a release reaches a cluster only through a run. */
-async function resolveTarget(run: Run, { source, isOwnRef }: ChosenSource, live?: GitSource): Promise<SyncTarget> {
-  const { settings, engine, log } = run
+async function resolveTarget(preflight: Preflight, chosen: ChosenSource, previous?: GitSource): Promise<SyncTarget> {
+  const { settings, engine, log } = preflight
+  const { source, isOwnRef } = chosen
   const remote = remoteOf(settings, source)
-  const { repo, credential } = remote
-  if (settings.git.credential && webUrlOf(repo)?.protocol === 'http:') {
-    const cause = `it is not given, and the cluster syncs ${repo}, which would get the credential unencrypted`
-    throw new Failure({ code: 'INPUT_INVALID', object: 'input gitops-repo', cause, fix: 'Give its https:// URL.' })
-  }
-  const resolve = (revision = source.revision): Promise<Resolution> => resolveRevision({ ...remote, revision }, run)
-  const pinned = (commit: string): SyncTarget => ({
-    source: { ...source, revision: commit },
-    kind: 'commit',
-    commit,
-    latestCommit: (revision) => Promise.resolve(revision === undefined ? commit : undefined),
-  })
+  // The ref in `uses:` is always a name.
+  const ranges = isOwnRef ? { ...engine.ranges, outranksNames: false } : engine.ranges
+  const resolve = (revision = source.revision): Promise<Resolution> =>
+    resolveRevision({ ...remote, revision }, preflight, ranges)
   const latestCommit = async (revision?: string): Promise<string | undefined> => {
     const now = await resolve(revision)
     return now.outcome === 'found' ? now.commit : undefined
@@ -60,34 +70,66 @@ async function resolveTarget(run: Run, { source, isOwnRef }: ChosenSource, live?
   const answer = await resolve()
   if (answer.outcome === 'found') {
     const { kind, commit } = answer
-    log.info(`${source.repo} at ${source.revision} is commit ${commit}`)
-    return isOwnRef && kind === 'tag' ? pinned(commit) : { source, kind, commit, latestCommit }
+    explainCommit(preflight, source, answer)
+    if (answer.redirect) checkRedirect(preflight, source, answer.redirect)
+    const wouldBeMisread = engine.ranges.outranksNames && isRange(source.revision)
+    const isPinned = isOwnRef && (kind === 'tag' || wouldBeMisread)
+    return isPinned ? pinned(source, commit) : { source, kind, commit, latestCommit }
   }
-  const object = `repository ${source.repo}`
-  if (answer.outcome === 'missing') {
-    const known = answer.known.length > 0 ? `: ${listOf(answer.known)}` : ''
-    const fix = `Push it, or set gitops-revision to one that exists${known}.`
-    const cause = `it has no branch or tag ${source.revision}`
-    throw new Failure({ code: 'GIT_REVISION_MISSING', object, cause, fix })
+  if (answer.outcome === 'missing') throw new Failure(revisionMissing(source, answer.known, engine.title))
+  if (answer.outcome === 'ambiguous') {
+    log.warning(
+      `For the range ${source.revision}, ${engine.title} may take any of the tags ${answer.detail}, so the synced commit is unconfirmed. Narrow the range, or tag a higher version.`,
+    )
+    return { source, kind: 'range', latestCommit: unknown }
   }
-  if (answer.outcome === 'denied' && (settings.git.credential || !(await mayHoldCredential(run, source.repo)))) {
-    throw new Failure({
-      code: 'GIT_ACCESS_DENIED',
-      object,
-      cause: `it does not exist, or refuses ${credential ? 'the credential' : 'to be read without a credential'}: ${answer.detail}`,
-      fix: 'Check the URL. A private repository needs gitops-repo-token, gitops-repo-ssh-key or a GitHub App that may read it.',
-    })
+  if (answer.outcome === 'denied' && (settings.git.credential || !(await mayHoldCredential(preflight, source.repo)))) {
+    throw new Failure(accessDenied(settings, source, answer.detail))
   }
+  return unreadTarget(preflight, chosen, previous, answer.detail)
+}
 
-  const unknown = (): Promise<undefined> => Promise.resolve(undefined)
-  const unreadable = `The runner cannot read ${source.repo} (${answer.detail})`
+function pinned(source: GitSource, commit: string): SyncTarget {
+  return {
+    source: { ...source, revision: commit },
+    kind: 'commit',
+    commit,
+    latestCommit: (revision) => Promise.resolve(revision === undefined ? commit : undefined),
+  }
+}
+
+function explainCommit({ engine, log }: Run, { repo, revision }: GitSource, { commit, tag, shadowed }: Found): void {
+  log.info(`${repo} at ${revision} is ${tag ? `the tag ${tag}, ` : ''}commit ${commit}`)
+  if (!shadowed) return
+  log.warning(
+    `${engine.title} reads ${revision} as a version range, although the repository has ${shadowed}. To follow that, give its full name as gitops-revision.`,
+  )
+}
+
+/** The runner may reach the host by another route than the cluster, so a URL that has worked there is not refused. */
+function checkRedirect({ engine, cluster: { root }, log }: Preflight, source: GitSource, location: string): void {
+  const hasWorked = root?.source?.repo === source.repo && isCommit(root.appliedCommit ?? '')
+  if (!engine.followsRedirects && !hasWorked) throw new Failure(redirected(source, location, engine.title))
+  const advice = `The host of ${source.repo} redirects the runner. Set gitops-repo to ${location}`
+  if (engine.followsRedirects) log.notice(advice)
+  else log.warning(`${engine.title} follows no redirect. ${advice}`)
+}
+
+/** The target in a repository that the runner cannot read. */
+function unreadTarget(
+  { settings, engine, log }: Run,
+  { source, isOwnRef }: ChosenSource,
+  previous: GitSource | undefined,
+  detail: string,
+): SyncTarget {
+  const unreadable = `The runner cannot read ${source.repo} (${detail})`
   if (isCommit(source.revision)) {
     log.warning(`${unreadable}, so it cannot check that ${engine.title} will be able to.`)
-    return pinned(source.revision)
+    return pinned(source, source.revision)
   }
-  if (isOwnRef && live && isOwn(live.repo, settings.runner) && isCommit(live.revision)) {
-    log.warning(`${unreadable}, so the cluster stays pinned to commit ${live.revision}.`)
-    return { source: { ...source, revision: live.revision }, kind: 'commit', latestCommit: unknown }
+  if (isOwnRef && previous && isOwn(previous.repo, settings.runner) && isCommit(previous.revision)) {
+    log.warning(`${unreadable}, so the cluster stays pinned to commit ${previous.revision}.`)
+    return { source: { ...source, revision: previous.revision }, kind: 'commit', latestCommit: unknown }
   }
   log.warning(
     `${unreadable}, so the synced commit is unconfirmed${isOwnRef ? `, and ${source.revision} is not pinned to one` : ''}.`,

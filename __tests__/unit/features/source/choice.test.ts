@@ -36,11 +36,6 @@ describe('the source', () => {
 
   test.each([
     [{}, undefined, [OURS, 'v1', 'gitops/overlays/private', true]],
-    [
-      {},
-      { repo: OURS, revision: 'abc', path: 'gitops/overlays/public' },
-      [OURS, 'v1', 'gitops/overlays/private', true],
-    ],
     [{ revision: 'v2' }, undefined, [OURS, 'v2', 'gitops/overlays/private', false]],
     [{ repo: THEIRS, sourceRoot: '.' }, undefined, [THEIRS, 'main', 'private', false]],
     [{}, live, [THEIRS, 'release', 'clusters/edge', false]],
@@ -50,6 +45,21 @@ describe('the source', () => {
     [{ sourceRoot: 'overlays' }, live, [THEIRS, 'release', 'overlays/edge', false]],
   ])('for %j on %j', (git, liveSource, [repo, revision, path, isOwnRef]) => {
     expect(chooseSource(settings(git), local, liveSource)).toEqual({ source: { repo, revision, path }, isOwnRef })
+  })
+
+  test.each([
+    [{}, {}, 'gitops/overlays/aro-virt'],
+    [{}, { name: 'prod-eu' }, 'gitops/overlays/aro-virt'],
+    [{ repo: THEIRS, sourceRoot: 'overlays' }, {}, 'overlays/aro-virt'],
+    [{}, { apiVisibility: 'private' }, 'gitops/overlays/private'],
+    [{}, { name: 'Private' }, 'gitops/overlays/private'],
+    [{ overlay: 'private' }, {}, 'gitops/overlays/private'],
+  ])('of a cluster on our overlay aro-virt, for %j and the facts %j, is %s', (git, cluster, path) => {
+    const onOurs = { repo: OURS, revision: 'abc', path: 'gitops/overlays/aro-virt' }
+    expect(chooseSource(settings(git, cluster), local, onOurs)).toEqual({
+      source: { repo: git.repo ?? OURS, revision: git.repo ? 'main' : 'v1', path },
+      isOwnRef: !git.repo,
+    })
   })
 
   test('has to be given if the runner does not name ours', () => {

@@ -1,7 +1,7 @@
 import type { GitCredential } from '../../../core/settings.ts'
 import { normalizeUrl, sameRepository } from '../../../git/url.ts'
 import type { ConfigMap, Secret } from '../../../kube/kinds.ts'
-import { secretValue, type Manifest } from '../../../kube/objects.ts'
+import { secretData, secretValue, type Manifest } from '../../../kube/objects.ts'
 import { credentialKeys, credentialValues, repositorySecretName } from '../../credentials.ts'
 import { isOfType, secretOfType } from '../secrets.ts'
 
@@ -26,6 +26,11 @@ export function rotation(live: Secret, wanted: Secret): object | undefined {
   const keys = credentialKeys(KEYS).filter((key) => live.data?.[key] !== wanted.data?.[key])
   if (keys.length === 0) return undefined
   return { data: Object.fromEntries(keys.map((key) => [key, wanted.data?.[key] ?? null])) }
+}
+
+/** The patch that gives `live` this spelling of its URL. Argo CD clones from the Secret's URL, not the Application's. */
+export function respelling(live: Secret, repo: string): { data: Record<string, string> } | undefined {
+  return secretValue(live, 'url') === repo ? undefined : { data: secretData({ url: repo }) }
 }
 
 /** The repository Secrets that Argo CD would use for the root Application, which is in the default project. */
