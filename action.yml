@@ -98,12 +98,13 @@ inputs:
       the cluster already syncs, else this action's own.
   gitops-revision:
     description: >-
-      A branch, tag or commit. Defaults to `main` with `gitops-repo`; for this action's own repository, to the ref in
-      `uses:`, with a tag pinned to its commit. A cluster that already syncs another repository keeps its revision.
+      A branch, tag, commit or version range. Defaults to `main` with `gitops-repo`; for this action's own repository, to
+      the ref in `uses:`, with a tag pinned to its commit. A cluster that already syncs another repository keeps its
+      revision.
   gitops-source-root:
     description: The folder of overlays in that repository. Falls back to `gitops/overlays`; with Flux, to `gitops/flux/overlays`.
   gitops-overlay:
-    description: The overlay to install and sync. Defaults to the one named `profile`, else by `api-visibility`.
+    description: The overlay to install and sync. Defaults to the one named `profile`, else by `api-visibility`, else the cluster's own.
   profile:
     description: Picks the overlay of this name, if there is one. Defaults to the cluster's name.
   overlays-path:
