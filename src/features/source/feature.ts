@@ -18,6 +18,8 @@ export interface SyncTarget {
   /** What the revision names. It is unknown, like `commit`, when the runner cannot read the repository. */
   readonly kind?: RevisionKind
   readonly commit?: string
+  /** Whether the runner cannot read the repository, although the commit is known. */
+  readonly isUnreadable?: boolean
   /** Whether the cluster has had this repository under another spelling, such as without `.git`. */
   readonly isRespelt?: boolean
   /** Asks git again, since a branch may move during the run. It may be asked about another revision. */
@@ -125,7 +127,7 @@ function unreadTarget(
   const unreadable = `The runner cannot read ${source.repo} (${detail})`
   if (isCommit(source.revision)) {
     log.warning(`${unreadable}, so it cannot check that ${engine.title} will be able to.`)
-    return pinned(source, source.revision)
+    return { ...pinned(source, source.revision), isUnreadable: true }
   }
   if (isOwnRef && previous && isOwn(previous.repo, settings.runner) && isCommit(previous.revision)) {
     log.warning(`${unreadable}, so the cluster stays pinned to commit ${previous.revision}.`)
