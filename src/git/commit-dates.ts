@@ -18,7 +18,7 @@ export async function commitDatesOf(
       runProgram('git', ['--git-dir=tags.git', ...args], options)
     const refspecs = tags.map((tag) => `refs/tags/${tag}:refs/tags/${tag}`)
     await git('init', '--bare', '--template=')
-    await git('fetch', '--depth=1', '--filter=tree:0', '--no-tags', '--', remote.repo, ...refspecs)
+    await git('fetch', '--depth=1', '--filter=tree:0', '--no-tags', '--no-auto-gc', '--', remote.repo, ...refspecs)
     const { stdout } = await git('rev-list', '--timestamp', '--no-walk', '--tags')
     return new Map(stdout.matchAll(/^(\d+) (\w+)$/gm).map(([, date, commit = '']) => [commit, Number(date)]))
   } catch {

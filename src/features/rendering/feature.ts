@@ -42,10 +42,8 @@ async function renderTarget(run: Run, target: SyncTarget, isBundled: boolean): P
   const { source, commit } = target
   const known = isBundled || target.isUnreadable ? undefined : commit
   if (!isBundled && !known) {
-    return {
-      children: [],
-      unchecked: [{ object: describe(engine.root), reason: 'the runner cannot read the repository' }],
-    }
+    const reason = target.kind === 'range' ? 'the range fits several commits' : 'the runner cannot read the repository'
+    return { children: [], unchecked: [{ object: describe(engine.root), reason }] }
   }
 
   const repository = new Repository({ ...remoteOf(settings, source), temp: settings.runner.temp }, run)

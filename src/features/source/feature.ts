@@ -17,6 +17,7 @@ export interface SyncTarget {
   readonly source: GitSource
   /** What the revision names. It is unknown, like `commit`, when the runner cannot read the repository. */
   readonly kind?: RevisionKind
+  /** It is also unknown for a range that fits several commits. */
   readonly commit?: string
   /** Whether the runner cannot read the repository, although the commit is known. */
   readonly isUnreadable?: boolean

@@ -41,8 +41,8 @@ export async function grantRepositoryAccess(run: Run, target: SyncTarget): Promi
 }
 
 /** A Secret of ours is likely where the runner cannot read the repository. Any other steady run is spared the request. */
-function mayHaveOldUrl({ isRespelt, commit }: SyncTarget): boolean {
-  return isRespelt === true || commit === undefined
+function mayHaveOldUrl({ isRespelt, isUnreadable, commit }: SyncTarget): boolean {
+  return isRespelt === true || isUnreadable === true || commit === undefined
 }
 
 /** Corrects the URL in the Secret that an earlier run left, if there is one, and keeps its credential. */
