@@ -40,7 +40,9 @@ export async function startGitHost(
     if (request.url?.startsWith('/api/v3/')) return issueToken(request, response)
     const [, asked, suffix, path] =
       /^\/(.+?)(\.git)?(\/(?:info\/refs|git-upload-pack|HEAD))/.exec(request.url ?? '') ?? []
-    if (redirects && asked === name && !suffix) {
+    // go-git encodes brackets, and git does not.
+    const isKnown = decodeURIComponent(asked ?? '') === decodeURIComponent(name)
+    if (redirects && isKnown && !suffix) {
       return response.writeHead(301, { location: request.url?.replace(name, `${name}.git`) }).end()
     }
     const [, token] = Buffer.from(request.headers.authorization?.slice(6) ?? '', 'base64')
@@ -49,7 +51,7 @@ export async function startGitHost(
     if (token !== host.token && token !== installationToken) {
       return response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end()
     }
-    return asked === name ? serveGit(bareRepository, path, request, response) : response.writeHead(404).end()
+    return isKnown ? serveGit(bareRepository, path, request, response) : response.writeHead(404).end()
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
 
