@@ -7,20 +7,26 @@ import { scratch, tool } from '../../run-folder.ts'
 
 const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$USERNAME" "$PASSWORD"; }; f`
 
-/** Resolves `{sha, objects, folders}`. An error has `stage`: clone, revision, path or build. */
+/**
+ * Resolves `{sha, tag, objects, folders}`. An error has `stage`: clone, revision, path or build.
+ * `pickTag` gets the tags, the one with the latest commit first, and may choose one in place of `revision`.
+ */
 export async function renderSource(source, baseEnv, signal) {
   const { url, revision = 'HEAD', path = '.', credentials = {}, patches = [], generatesKustomization } = source
+  const { pickTag, followsRedirects = true } = source
   const folder = scratch('clone')
   const tree = join(folder, 'tree')
   const env = { ...baseEnv, ...credentialEnv(credentials, folder), HOME: folder, GIT_TERMINAL_PROMPT: '0' }
   const run = (program, ...args) => output(tool(program), args, { cwd: folder, env, signal })
   let stage = 'clone'
   try {
-    await run('git', 'clone', '--quiet', '--template=', '--no-checkout', '--', url, tree)
+    const redirects = `http.followRedirects=${followsRedirects}`
+    await run('git', '-c', redirects, 'clone', '--quiet', '--template=', '--no-checkout', '--', url, tree)
     stage = 'revision'
     const resolve = (name) => run('git', '-C', tree, 'rev-parse', '--verify', `${name}^{commit}`)
     const branch = `origin/${revision.replace('refs/heads/', '')}`
-    const sha = (await resolve(branch).catch(() => resolve(revision))).trim()
+    const tag = pickTag?.((await run('git', '-C', tree, 'tag', '--sort=-*committerdate')).split('\n').filter(Boolean))
+    const sha = (await (tag ? resolve(`refs/tags/${tag}`) : resolve(branch).catch(() => resolve(revision)))).trim()
     await run('git', '-C', tree, 'checkout', '--quiet', sha)
     stage = 'path'
     const entries = fs.readdirSync(join(tree, path), { withFileTypes: true })
@@ -43,7 +49,7 @@ export async function renderSource(source, baseEnv, signal) {
       kustomization || patches.length > 0
         ? [await run('kustomize', 'build', join(tree, path))]
         : plainFiles.map((name) => fs.readFileSync(join(tree, path, name), 'utf8'))
-    return { sha, objects: objectsIn(texts), folders }
+    return { sha, tag, objects: objectsIn(texts), folders }
   } catch (error) {
     throw Object.assign(new Error(error.message.replaceAll(tree, '<path to cached source>')), { stage })
   } finally {
