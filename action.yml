@@ -108,7 +108,7 @@ inputs:
   profile:
     description: Picks the overlay of this name, if there is one. Defaults to the cluster's name.
   overlays-path:
-    description: Your own overlays in the workspace. The first install then uses these and not the bundled ones.
+    description: Your own overlays in the workspace, for a runner that cannot render `gitops-repo`. Otherwise they only add what git lacks.
   gitops-repo-token:
     description: A long-lived token that can read the repository over HTTPS. The workflow's own token is refused.
   gitops-repo-username:

@@ -69,7 +69,7 @@ const APPLY_ERRORS: readonly Diagnosis[] = [
     pattern: /no matches for kind/,
     code: 'KIND_UNKNOWN',
     cause: UNKNOWN_KIND,
-    fix: 'Correct its apiVersion and kind. If an operator of this overlay brings the kind, move the object to a Kustomization of its own, or give overlays-path so that the operator is installed first.',
+    fix: 'Correct its apiVersion and kind. If an operator of this overlay brings the kind, move the object to a Kustomization of its own, or put kustomize on the runner so that the action installs the operator first.',
     graceMs: SHORT_GRACE_MS,
   },
   {

@@ -6,7 +6,8 @@ import { isRange } from '../../git/version-range.ts'
 import { describe } from '../../kube/objects.ts'
 import type { Feature, Preflight } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
-import { chooseSource, isOwn, type ChosenSource } from './choice.ts'
+import { rendersAsBundled } from '../rendering/releases.ts'
+import { chooseSource, isOwn, sameSource, type ChosenSource } from './choice.ts'
 import { sourceDrift } from './drift.ts'
 import { explainKeptParts, previousSource } from './previous.ts'
 import { accessDenied, credentialMismatch, redirected, revisionMissing } from './problems.ts'
@@ -48,7 +49,8 @@ export const source: Feature<SyncTarget> = {
     failOn([credentialMismatch(settings, chosen.source)])
     explainKeptParts(preflight, chosen.source)
 
-    const target = await resolveTarget(preflight, chosen, previous)
+    const resolved = await resolveTarget(preflight, chosen, previous)
+    const target = (chosen.isOwnRef && (await equalRelease(preflight, resolved))) || resolved
     report({ source: target.source })
     changes.explain(describe(engine.root), sourceDrift(cluster.root?.source, target.source))
     const { repo } = target.source
@@ -90,6 +92,20 @@ async function resolveTarget(preflight: Preflight, chosen: ChosenSource, previou
     throw new Failure(accessDenied(settings, source, answer.detail))
   }
   return unreadTarget(preflight, chosen, previous, answer.detail)
+}
+
+/** For an audit: the commit of the action that the cluster is pinned to, if it renders the same as this release. */
+async function equalRelease(preflight: Preflight, { source, kind }: SyncTarget): Promise<SyncTarget | undefined> {
+  const { policy, cluster, log } = preflight
+  const live = cluster.root?.source
+  if (!policy.audits || kind !== 'commit' || !live || !isCommit(live.revision)) return undefined
+  const onlyCommitDiffers =
+    live.revision !== source.revision && sameSource(live, { ...source, revision: live.revision })
+  if (!onlyCommitDiffers || !(await rendersAsBundled(preflight, live))) return undefined
+  log.notice(
+    `The cluster is pinned to commit ${live.revision} of the action, which renders the same as this release. A run in mode apply moves the pin.`,
+  )
+  return pinned(source, live.revision)
 }
 
 function pinned(source: GitSource, commit: string): SyncTarget {
