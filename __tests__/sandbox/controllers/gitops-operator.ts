@@ -163,6 +163,7 @@ export class GitOpsOperator {
       url: `https://${host}`,
       'dex.config': sso && DEX_CONFIG,
       'oidc.config': oidcConfig,
+      'kustomize.buildOptions': instance.spec.kustomizeBuildOptions,
       ...extraConfig,
     }
     // A field that the resource lacks keeps the value that it has in the ConfigMap.
