@@ -8,7 +8,7 @@ import { otherLeftovers } from '../features/operator-choices/remains.ts'
 import { operators, type OperatorPlan } from '../features/operators/feature.ts'
 import { catalogRef } from '../features/operators/olm/catalog.ts'
 import { isSameSubscription, type Subscription } from '../features/operators/olm/subscription.ts'
-import type { ApplyPlan } from '../features/overlay/apply-plan.ts'
+import type { OverlayPlan } from '../features/overlay/feature.ts'
 import { Ownership } from '../features/overlay/ownership.ts'
 import { sameSource } from '../features/source/choice.ts'
 import { source, type SyncTarget } from '../features/source/feature.ts'
@@ -98,10 +98,22 @@ export async function awaitSync(
   })
   if (!isSynced || !latest) return
   const { root, subscriptions } = latest
+  refuseEmptyRoot(run, target.source, root)
   warnAboutStrays(run, operators.overlay, { ...root, leftovers: otherLeftovers(choices, root.leftovers) })
   // A run that does not write has listed other choices as a change.
   if (run.policy.writes || choices.areSynced(root, target))
     failOn(choices.all.map((choice) => choiceUnmet(choice, subscriptions, run.settings.operators)))
+}
+
+/** Both engines call a path without manifests synced and healthy. Preflight has not seen one that it could not render. */
+function refuseEmptyRoot({ engine }: Run, { path, revision }: GitSource, { inventory }: Root): void {
+  if (inventory.length > 0) return
+  throw new Failure({
+    code: 'SYNC_PATH_INVALID',
+    object: describe(engine.root),
+    cause: `the path ${path} renders no objects at ${revision}`,
+    fix: 'Set gitops-source-root and gitops-overlay to a folder that has manifests.',
+  })
 }
 
 async function followChildOperators(
@@ -134,13 +146,13 @@ async function isSettled(live: Subscription, root: Root, plan: OperatorPlan, rea
   return (await Promise.all(needs.map((ref) => read.get(ref)))).every(Boolean)
 }
 
-function warnAboutStrays({ log, engine }: Run, { tiers }: ApplyPlan, root: Root): void {
+function warnAboutStrays({ log, engine }: Run, { tiers, added }: OverlayPlan, root: Root): void {
   const ownership = new Ownership(root, engine, [])
   const isNeverSynced = (live: KubeObject): boolean => isWrittenByUs(live) && !engine.isTrackedByRoot(live)
   const unlisted = tiers
     .flat()
     .filter(({ live, claim }) => claim === 'ours' || (claim === 'not in git' && live && isNeverSynced(live)))
-    .filter(({ manifest }) => !ownership.lists(refOf(manifest)))
+    .filter(({ manifest }) => !ownership.lists(refOf(manifest)) && !added.includes(manifest))
   if (unlisted.length > 0) {
     log.warning(
       `We installed objects that git does not list, so nothing keeps them up to date: ${listOf(unlisted.map(({ manifest }) => describe(manifest)))}. Add them to the overlay in git, or delete them.`,

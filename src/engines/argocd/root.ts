@@ -63,11 +63,12 @@ export const argoCdRoot: Feature<HandOver> = {
     return { objects }
   },
 
-  async apply(run, { target: { source }, choices }) {
+  async apply(run, { target, choices }) {
+    const { source } = target
     await awaitOverlayKinds(run)
     const [live] = await together([
       run.kube.get<Application>(ROOT_APPLICATION),
-      grantRepositoryAccess(run, source.repo),
+      grantRepositoryAccess(run, target),
       publishBridge(run, source),
       awaitDefaultProject(run),
     ])
