@@ -4,7 +4,6 @@ import { stringify } from 'yaml'
 import { problemOf } from '../e2e/operator-story.ts'
 import { addFlux } from '../sandbox/controllers/flux/flux.ts'
 import { useCluster } from '../sandbox/jest.ts'
-import { timeoutOf } from '../sandbox/back-end.ts'
 import { nightlyInputs } from '../sandbox/verify-role.ts'
 import { core, layer, note, ROOT } from './flux-cluster.ts'
 
@@ -37,7 +36,7 @@ describe('a repository that was written for flux bootstrap', () => {
 
   test('hears that the Flux Operator is limited by OpenShift version, where the catalog lacks it', async () => {
     await cluster.olm.addPackage({ name: 'other', catalog: 'community-operators' })
-    const refused = await run({ ...given, timeout: timeoutOf(10) })
+    const refused = await run(given)
     expect(problemOf(refused, 'PACKAGE_MISSING').cause).toContain('limited by OpenShift version')
     expect(refused.writes).toEqual([])
   })
