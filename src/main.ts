@@ -1,4 +1,9 @@
+import { setFlagsFromString } from 'node:v8'
 import { runAction } from './action.ts'
+
+// While it parses long lists, V8 would grow its space for new objects to 64 MiB, most of it garbage.
+// A runner passes no flags to Node, so this one is set here.
+setFlagsFromString('--semi-space-growth-factor=1')
 
 await runAction()
 // Open connections and abandoned child processes must not hold up the job.
