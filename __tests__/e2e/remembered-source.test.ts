@@ -60,7 +60,27 @@ describe.each(ENGINES)('under $engine', (traits) => {
       expect(verified.result.problems).toMatchObject([{ code: 'DRIFT', object: rootObjects()[0] }])
     })
 
-    if (engine === 'flux') {
+    test('that syncs over SSH is not given a token', async () => {
+      const repo = 'git@github.com:team/config.git'
+      await cluster.patch('ConfigMap', METADATA, { metadata: { annotations: { 'aro-gitops-bootstrap/repo': repo } } })
+      await removeRoot()
+      const refused = await run({ 'gitops-repo-token': 'made-up-token' })
+      expect(refused.errors.join()).toContain(`the cluster syncs ${repo}, which only an SSH key can open`)
+      expect(refused.writes).toEqual([])
+      expect(await run(NAMING_THEIRS)).toSucceed()
+    })
+
+    if (engine === 'argocd') {
+      test('has no token from the URL of its root copied into the record', async () => {
+        const token = 'made-up-token-in-the-url'
+        const repoURL = THEIRS.repo.replace('//', `//robot:${token}@`)
+        await cluster.patch('Application', `${namespace}/cluster-config`, { spec: { source: { repoURL } } })
+        await forget()
+        expect(await run({ wait: 'false' }, { secrets: [token] })).toSucceed()
+        const { annotations } = (await cluster.get('ConfigMap', METADATA)).metadata
+        expect(annotations['aro-gitops-bootstrap/repo']).toBe(THEIRS.repo)
+      })
+    } else {
       test('is not restored from a record that the remaining half of the root contradicts', async () => {
         await cluster.patch('GitRepository', `${namespace}/cluster-config`, { spec: { ref: { branch: 'main' } } })
         await removeRoot(['Kustomization'])

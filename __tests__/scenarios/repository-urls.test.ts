@@ -8,7 +8,7 @@ import { ENGINES, operatorFiles, useEngine } from './source-cluster.ts'
 
 describe.each(ENGINES)('the URL of a repository under $engine', (traits) => {
   const { cluster, run: runWith } = useEngine(traits)
-  let repo, azure, gitlab, short
+  let repo, certificates, azure, gitlab, short
 
   const run = (host, inputs) =>
     runWith({
@@ -28,7 +28,7 @@ describe.each(ENGINES)('the URL of a repository under $engine', (traits) => {
 
   beforeAll(async () => {
     repo = cluster.git.create('org/config', operatorFiles(traits, 'overlays/public'))
-    const certificates = { ca: cluster.ca, ...certificateFor('git', ['127.0.0.1']) }
+    certificates = { ca: cluster.ca, ...certificateFor('git', ['127.0.0.1']) }
     azure = await startGitHost(repo.path, { certificates, name: 'org/My%20Project%20(EU)/_git/[config]' })
     gitlab = await startGitHost(repo.path, { certificates, redirects: true })
     short = gitlab.url.replace(/\.git$/, '')
@@ -71,6 +71,20 @@ describe.each(ENGINES)('the URL of a repository under $engine', (traits) => {
     expect(failed.errors.join()).toContain('301')
     await expectNewCommitSynced(gitlab, { 'gitops-repo': gitlab.url })
     expect(atob(ourSecret().data.url)).toBe(gitlab.url)
+  })
+
+  test('that has begun to redirect gets a warning, since Argo CD has synced from it', async () => {
+    const moving = await startGitHost(repo.path, { certificates })
+    const inputs = { 'gitops-repo': moving.url.replace(/\.git$/, '') }
+    try {
+      await expectNewCommitSynced(moving, inputs)
+      moving.redirects = true
+      const planned = await run(moving, { ...inputs, mode: 'plan' })
+      expect(planned).toSucceed()
+      expect(matching(planned.warnings, /follows no redirect/)).toEqual([expect.stringContaining(moving.url)])
+    } finally {
+      await moving.stop()
+    }
   })
 
   test('is corrected in the Secret by a run without the credential, and is no drift there until then', async () => {

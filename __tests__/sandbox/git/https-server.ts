@@ -42,7 +42,7 @@ export async function startGitHost(
       /^\/(.+?)(\.git)?(\/(?:info\/refs|git-upload-pack|HEAD))/.exec(request.url ?? '') ?? []
     // go-git encodes brackets, and git does not.
     const isKnown = decodeURIComponent(asked ?? '') === decodeURIComponent(name)
-    if (redirects && isKnown && !suffix) {
+    if (host.redirects && isKnown && !suffix) {
       return response.writeHead(301, { location: request.url?.replace(name, `${name}.git`) }).end()
     }
     const [, token] = Buffer.from(request.headers.authorization?.slice(6) ?? '', 'base64')
@@ -58,6 +58,7 @@ export async function startGitHost(
   const host = {
     url: `https://127.0.0.1:${(server.address() as AddressInfo).port}/${name}.git`,
     ca,
+    redirects,
     app,
     installationToken,
     token: `token-${randomUUID()}`,
