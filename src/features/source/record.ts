@@ -30,8 +30,9 @@ export function sourceToRecord(preflight: Preflight, target: GitSource): GitSour
   const recorded = recordedSource(preflight)
   const wanted = { ...target, repo: splitCredential(target.repo).repo }
   const isRecorded = sameSource(recorded, wanted)
-  // Flux's root spells an SSH URL in its own way, so only an input changes the spelling of the record.
-  if (!policy.audits) return isRecorded && !settings.git.repo ? recorded : wanted
+  // Flux's root spells an SSH URL in its own way, so only an input that reaches the root respells the record.
+  const mayRespell = settings.git.repo !== undefined && cluster.root?.lock === undefined
+  if (!policy.audits) return isRecorded && !mayRespell ? recorded : wanted
 
   // The root says what the cluster syncs, so an audit finds drift there and not in the record.
   const { metadata, root } = cluster
