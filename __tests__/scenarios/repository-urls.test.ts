@@ -1,8 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
-import { matching } from '../e2e/baseline.ts'
+import { matching, ROOT } from '../e2e/baseline.ts'
 import { problemOf } from '../e2e/operator-story.ts'
 import { certificateFor } from '../sandbox/api/pki.ts'
-import { timeoutOf } from '../sandbox/back-end.ts'
 import { startGitHost } from '../sandbox/git/https-server.ts'
 import { ENGINES, operatorFiles, useEngine } from './source-cluster.ts'
 
@@ -67,8 +66,9 @@ describe.each(ENGINES)('the URL of a repository under $engine', (traits) => {
   test('that redirects fails in Argo CD if the runner cannot see that, and works once it is corrected', async () => {
     // Without the CA the runner cannot read the host. Argo CD has it from this first run.
     await expectNewCommitSynced(azure, { 'gitops-repo': azure.url })
-    const failed = await run(gitlab, { 'gitops-repo': short, 'gitops-repo-ca': '', timeout: timeoutOf(5) })
-    expect(failed.errors.join()).toContain('301')
+    expect(await run(gitlab, { 'gitops-repo': short, 'gitops-repo-ca': '', wait: 'false' })).toSucceed()
+    const conditions = () => cluster.peek('Application', ROOT).status.conditions ?? []
+    await cluster.until(() => conditions().some(({ message }) => /status code: 301/.test(message)))
     await expectNewCommitSynced(gitlab, { 'gitops-repo': gitlab.url })
     expect(atob(ourSecret().data.url)).toBe(gitlab.url)
   })
