@@ -1,14 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
-import { matching } from '../e2e/baseline.ts'
+import { matching, ROOT } from '../e2e/baseline.ts'
 import { problemOf } from '../e2e/operator-story.ts'
 import { certificateFor } from '../sandbox/api/pki.ts'
-import { timeoutOf } from '../sandbox/back-end.ts'
 import { startGitHost } from '../sandbox/git/https-server.ts'
 import { ENGINES, operatorFiles, useEngine } from './source-cluster.ts'
 
 describe.each(ENGINES)('the URL of a repository under $engine', (traits) => {
   const { cluster, run: runWith } = useEngine(traits)
-  let repo, azure, gitlab, short
+  let repo, certificates, azure, gitlab, short
 
   const run = (host, inputs) =>
     runWith({
@@ -28,7 +27,7 @@ describe.each(ENGINES)('the URL of a repository under $engine', (traits) => {
 
   beforeAll(async () => {
     repo = cluster.git.create('org/config', operatorFiles(traits, 'overlays/public'))
-    const certificates = { ca: cluster.ca, ...certificateFor('git', ['127.0.0.1']) }
+    certificates = { ca: cluster.ca, ...certificateFor('git', ['127.0.0.1']) }
     azure = await startGitHost(repo.path, { certificates, name: 'org/My%20Project%20(EU)/_git/[config]' })
     gitlab = await startGitHost(repo.path, { certificates, redirects: true })
     short = gitlab.url.replace(/\.git$/, '')
@@ -67,10 +66,25 @@ describe.each(ENGINES)('the URL of a repository under $engine', (traits) => {
   test('that redirects fails in Argo CD if the runner cannot see that, and works once it is corrected', async () => {
     // Without the CA the runner cannot read the host. Argo CD has it from this first run.
     await expectNewCommitSynced(azure, { 'gitops-repo': azure.url })
-    const failed = await run(gitlab, { 'gitops-repo': short, 'gitops-repo-ca': '', timeout: timeoutOf(5) })
-    expect(failed.errors.join()).toContain('301')
+    expect(await run(gitlab, { 'gitops-repo': short, 'gitops-repo-ca': '', wait: 'false' })).toSucceed()
+    const conditions = () => cluster.peek('Application', ROOT).status.conditions ?? []
+    await cluster.until(() => conditions().some(({ message }) => /status code: 301/.test(message)))
     await expectNewCommitSynced(gitlab, { 'gitops-repo': gitlab.url })
     expect(atob(ourSecret().data.url)).toBe(gitlab.url)
+  })
+
+  test('that has begun to redirect gets a warning, since Argo CD has synced from it', async () => {
+    const moving = await startGitHost(repo.path, { certificates })
+    const inputs = { 'gitops-repo': moving.url.replace(/\.git$/, '') }
+    try {
+      await expectNewCommitSynced(moving, inputs)
+      moving.redirects = true
+      const planned = await run(moving, { ...inputs, mode: 'plan' })
+      expect(planned).toSucceed()
+      expect(matching(planned.warnings, /follows no redirect/)).toEqual([expect.stringContaining(moving.url)])
+    } finally {
+      await moving.stop()
+    }
   })
 
   test('is corrected in the Secret by a run without the credential, and is no drift there until then', async () => {
