@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { readdir, stat } from 'node:fs/promises'
-import { join, posix, relative } from 'node:path'
+import { dirname, join, posix, relative } from 'node:path'
 import { messageOf } from '../core/problem.ts'
 import { runProgram } from '../core/subprocess.ts'
 import { summarize } from './ls-remote.ts'
@@ -96,7 +96,7 @@ function parseTree(output: string): { mode: string; path: string }[] {
 }
 
 function sparsePatterns(files: readonly string[], symlinks: readonly string[]): string[] {
-  const packages = files.filter((file) => STARTS_PACKAGE.test(posix.basename(file))).map(posix.dirname)
+  const packages = files.filter((file) => STARTS_PACKAGE.test(posix.basename(file))).map(dirname)
   // A link may lead to any file.
   if (packages.includes('.') || symlinks.length > 0) return ['/*']
   return [...MANIFESTS, ...packages.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}/`)]

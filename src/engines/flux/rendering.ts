@@ -1,6 +1,6 @@
 // Which Kustomizations the runner follows, and how it renders them as the kustomize-controller does.
 import { existsSync, readFileSync } from 'node:fs'
-import { join, posix } from 'node:path'
+import { dirname, join, posix } from 'node:path'
 import { together } from '../../core/problem.ts'
 import type { GitSource } from '../../core/result.ts'
 import { foreignPatches } from '../../features/operator-choices/patches.ts'
@@ -137,7 +137,7 @@ async function findResources(job: RenderJob, path: string): Promise<Pick<Kustomi
   const files = filesBelow(checkout.files, path)
     .map((name) => posix.join(path, name))
     .filter((file) => !ignored.has(file) && existsSync(join(checkout.folder, file)))
-  const folders = files.filter(isKustomization).map(posix.dirname)
+  const folders = files.filter(isKustomization).map(dirname)
   const isLoose = (entry: string): boolean => !folders.some((folder) => entry.startsWith(`${folder}/`))
   return {
     bases: folders.filter(isLoose).map((folder) => join(checkout.folder, folder)),

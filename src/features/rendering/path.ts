@@ -1,4 +1,4 @@
-import { join, posix } from 'node:path'
+import { dirname, join, posix } from 'node:path'
 import { distance } from 'fastest-levenshtein'
 import { listOf } from '../../core/problem.ts'
 import { isInside, type Checkout } from '../../git/checkout.ts'
@@ -20,12 +20,9 @@ export function checkPath({ folder, files, submodules }: Checkout, path: string,
 export function suggestFolders(files: readonly string[], path: string, setting: string): string {
   const isPackage = (file: string): boolean => isKustomization(file) || posix.basename(file) === 'Chart.yaml'
   const isManifest = (file: string): boolean => /\.ya?ml$/.test(file) && !file.startsWith('.')
-  const packages = files.filter(isPackage).map(posix.dirname)
+  const packages = files.filter(isPackage).map(dirname)
   const isLoose = (folder: string): boolean => !packages.some((one) => folder.startsWith(`${one}/`))
-  const folders = new Set([
-    ...packages,
-    ...new Set(files.filter(isManifest).map(posix.dirname)).values().filter(isLoose),
-  ])
+  const folders = new Set([...packages, ...new Set(files.filter(isManifest).map(dirname)).values().filter(isLoose)])
   folders.delete(posix.normalize(path))
 
   const hasOtherName = (folder: string): number => Number(posix.basename(folder) !== posix.basename(path))

@@ -27,26 +27,36 @@ export async function renderTree(run: Run, root: Sync, read: ReadRevision): Prom
   const rendered: RenderedSync[] = []
   const unchecked: Unchecked[] = []
 
-  const visit = async (sync: Sync | UnknownSync, { ancestors, ...place }: Place): Promise<void> => {
-    const owner = refOf(sync.owner)
-    if (seen.has(keyOf(owner))) return
-    seen.add(keyOf(owner))
-    const leave = (reason: string, format?: Rendered['format']): void =>
-      void unchecked.push({ object: describe(owner), reason, format })
-    if ('reason' in sync) return leave(sync.reason)
-    if (!sameRepository(sync.source.repo, root.source.repo)) return leave('it syncs another repository')
-
-    const isIgnored = place.isIgnored || (sync !== root && isHealthIgnored(run.settings, sync.owner.metadata))
-    let result: Rendered
+  const attempt = async (
+    sync: Sync,
+    { ancestors, isIgnored }: Place,
+  ): Promise<Rendered | Omit<Unchecked, 'object'>> => {
+    if (!sameRepository(sync.source.repo, root.source.repo)) return { reason: 'it syncs another repository' }
     try {
-      result = await read(sync.source.revision, (job) => limit(() => renderOne(job, sync, sync === root)))
+      return await read(sync.source.revision, (job) => limit(() => renderOne(job, sync, sync === root)))
     } catch (error) {
-      if (error instanceof CannotRender) return leave(error.message, error.format)
+      if (error instanceof CannotRender) return { reason: error.message, format: error.format }
       if (!(error instanceof InvalidSource)) throw error
       const problem = problemOf(sync, ancestors, error)
       if (!isIgnored) throw new Failure(problem)
       warnOf(run, [problem])
-      return leave('it does not render')
+      return { reason: 'it does not render' }
+    }
+  }
+
+  const visit = async (sync: Sync | UnknownSync, { ancestors, ...parent }: Place): Promise<void> => {
+    const owner = refOf(sync.owner)
+    if (seen.has(keyOf(owner))) return
+    seen.add(keyOf(owner))
+    if ('reason' in sync) {
+      unchecked.push({ object: describe(owner), reason: sync.reason })
+      return
+    }
+    const isIgnored = parent.isIgnored || (sync !== root && isHealthIgnored(run.settings, sync.owner.metadata))
+    const result = await attempt(sync, { ancestors, isIgnored })
+    if ('reason' in result) {
+      unchecked.push({ object: describe(owner), ...result })
+      return
     }
     const { source, namespace, prunes } = sync
     rendered.push({ ...result, owner, ancestors, source, namespace, prunes, isIgnored })
