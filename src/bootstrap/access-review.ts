@@ -1,15 +1,14 @@
-import type { V1ResourceAttributes, V1SelfSubjectAccessReview, V1SelfSubjectRulesReview } from '@kubernetes/client-node'
+import type { V1SelfSubjectAccessReview, V1SelfSubjectRulesReview } from '@kubernetes/client-node'
 import type { Problem } from '../core/problem.ts'
 import { unlessForbidden } from '../kube/api-error.ts'
 import type { KubeClient } from '../kube/client.ts'
 import { KINDS } from '../kube/kinds.ts'
 import { groupOf, type BuiltIn } from '../kube/objects.ts'
+import { allows, type Question, type Rule } from '../kube/rbac.ts'
 import type { Right } from '../run/feature.ts'
 import type { Run } from '../run/run.ts'
 
-type Question = Pick<V1ResourceAttributes, 'verb' | 'group' | 'resource' | 'namespace' | 'name'>
 type RulesReview = BuiltIn<V1SelfSubjectRulesReview>
-type Rule = NonNullable<NonNullable<RulesReview['status']>['resourceRules']>[number]
 
 export interface AccessReview {
   /** Each right that the run needs and lacks. */
@@ -53,12 +52,6 @@ async function clusterWideRules(kube: KubeClient): Promise<Rule[]> {
   const { apiVersion, kind } = KINDS.rulesReview
   const review: RulesReview = { apiVersion, kind, metadata: { name: '' }, spec: { namespace: NO_NAMESPACE } }
   return (await kube.create(review).catch(unlessForbidden))?.status?.resourceRules ?? []
-}
-
-function allows({ verbs, apiGroups, resources, resourceNames = [] }: Rule, question: Question): boolean {
-  const has = (list: readonly string[] = [], value = ''): boolean => list.includes('*') || list.includes(value)
-  const isNamed = resourceNames.length === 0 || resourceNames.some((name) => name === question.name)
-  return has(verbs, question.verb) && has(apiGroups, question.group) && has(resources, question.resource) && isNamed
 }
 
 /** Returns none for a kind that the cluster does not serve yet. */

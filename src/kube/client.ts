@@ -25,6 +25,8 @@ const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v
 export interface WriteOptions {
   readonly dryRun?: boolean
   readonly force?: boolean
+  /** For a dry run of someone else's write. */
+  readonly fieldManager?: string
 }
 
 /** The runner's clock may differ from the cluster's, so ages come from here. They are right to about a second. */
@@ -154,7 +156,7 @@ export class KubeClient implements Reader {
       throw new ApiError(describe(ref), { method, path: apiPath(ref.apiVersion) }, reply)
     }
     const path = withParameters(resourcePath(resource, method === 'POST' ? { namespace: ref.namespace } : ref), {
-      fieldManager: method === 'DELETE' ? undefined : FIELD_MANAGER,
+      fieldManager: method === 'DELETE' ? undefined : (how.fieldManager ?? FIELD_MANAGER),
       dryRun: how.dryRun ? 'All' : undefined,
       force: how.force ? 'true' : undefined,
     })

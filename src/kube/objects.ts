@@ -1,4 +1,5 @@
 import type * as k8s from '@kubernetes/client-node'
+import { isMapping } from '../core/json.ts'
 
 /** An annotation with a copy of the whole object, Secret values included. */
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
@@ -96,4 +97,12 @@ export function secretValue(secret: BuiltIn<k8s.V1Secret> | undefined, key: stri
 /** Secrets are written as `data`, because server-side apply cannot track `stringData`. */
 export function secretData(values: Readonly<Record<string, string>>): Record<string, string> {
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, Buffer.from(value).toString('base64')]))
+}
+
+/** Moves a Secret's `stringData` into its `data`, as the API server does. */
+export function withoutStringData(manifest: Manifest): Manifest {
+  const { stringData, ...rest } = manifest
+  if (!isKind(manifest, { apiVersion: 'v1', kind: 'Secret' }) || !isMapping(stringData)) return manifest
+  const values = Object.entries(stringData).map(([key, value]): [string, string] => [key, String(value)])
+  return { ...rest, data: { ...(isMapping(rest.data) && rest.data), ...secretData(Object.fromEntries(values)) } }
 }

@@ -5,8 +5,7 @@ import type { Log } from '../core/run-context.ts'
 import { hasStatus } from '../kube/api-error.ts'
 import type { KubeClient } from '../kube/client.ts'
 import { diffOf, isApplied, merged } from '../kube/comparison.ts'
-import { KINDS } from '../kube/kinds.ts'
-import { describe, isKind, secretData, type KubeObject, type Manifest, type Ref } from '../kube/objects.ts'
+import { describe, withoutStringData, type KubeObject, type Manifest, type Ref } from '../kube/objects.ts'
 import { backoffMs } from '../kube/retry.ts'
 import type { ChangeLog } from './change-log.ts'
 import { fieldDrift, MISSING } from './drift.ts'
@@ -152,12 +151,6 @@ export class Writer {
       return { ...comparedWith(merged(live, patch) as KubeObject), note: NOT_VALIDATED }
     }
   }
-}
-
-function withoutStringData(manifest: Manifest): Manifest {
-  if (!isKind(manifest, KINDS.secret) || !manifest.stringData) return manifest
-  const values = Object.entries(manifest.stringData).map(([key, value]): [string, string] => [key, String(value)])
-  return merged(manifest, { stringData: null, data: secretData(Object.fromEntries(values)) })
 }
 
 function vanished(object: string): Failure {

@@ -4,9 +4,9 @@ import { conditionOf, keyOf, refOf, type KubeObject, type Reader } from '../../k
 import type { Tracking } from '../../run/state.ts'
 import { inventoryOf, ROOT_KUSTOMIZATION, type Kustomization } from './kustomization.ts'
 
-const NAME_LABEL = 'kustomize.toolkit.fluxcd.io/name'
-const NAMESPACE_LABEL = 'kustomize.toolkit.fluxcd.io/namespace'
-const FLUX_MANAGER = 'kustomize-controller'
+export const NAME_LABEL = 'kustomize.toolkit.fluxcd.io/name'
+export const NAMESPACE_LABEL = 'kustomize.toolkit.fluxcd.io/namespace'
+export const FLUX_MANAGER = 'kustomize-controller'
 
 /** Whether a Kustomization has ever applied the object. */
 export function isLabelled({ metadata }: KubeObject): boolean {
