@@ -18,6 +18,40 @@ export function isWrite({ action }: Change): boolean {
   return action === 'created' || action === 'configured'
 }
 
+/** What the engine will do to one object. */
+export interface SyncChange {
+  readonly object: string
+  /** The Application or Kustomization that does it. */
+  readonly owner: string
+  /** `adopted` gets only the engine's tracking mark. `left over` has left git and stays. `run` is a hook. */
+  readonly action: 'created' | 'changed' | 'adopted' | 'pruned' | 'left over' | 'run'
+  readonly note?: string
+  /** A unified diff against the live object, without secret values. */
+  readonly diff?: string
+}
+
+export function isSyncWrite({ action }: SyncChange): boolean {
+  return action !== 'left over'
+}
+
+/** An upgrade that the sync sets off. OLM never downgrades. */
+export interface OperatorUpgrade {
+  readonly package: string
+  readonly namespace: string
+  readonly channel: string
+  readonly from: string
+  /** The newest version of the channel. It is unknown for a catalog that does not serve it yet. */
+  readonly to?: string
+  readonly needsApproval: boolean
+}
+
+/** The second part of a plan. It leaves out what `changes` lists already. */
+export interface SyncPlan {
+  readonly upgrades: readonly OperatorUpgrade[]
+  readonly changes: readonly SyncChange[]
+  readonly unchecked: readonly { readonly object: string; readonly reason: string }[]
+}
+
 /** One entry of the `operators` output. What is not known yet is an empty string. */
 export interface OperatorStatus {
   readonly package: string
@@ -88,6 +122,8 @@ export interface Result {
   tree?: TreeEntry[]
   operators: OperatorStatus[]
   readonly changes: Change[]
+  /** In `plan`, unless the cluster is at the target commit. */
+  syncPlan?: SyncPlan
   readonly phases: PhaseTiming[]
   readonly problems: Problem[]
   readonly warnings: string[]

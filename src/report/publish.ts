@@ -9,6 +9,7 @@ import { logProblems } from './problem-log.ts'
 import { redactedJson } from './redaction.ts'
 import { exportKubeconfig, writeStepFile, writeSummary } from './step-files.ts'
 import { renderSummary } from './summary.ts'
+import { logSyncPlan } from './sync-plan.ts'
 import { verdictLine } from './verdict-line.ts'
 
 /** Writes the outputs, files, summary and comment. A part that fails gives a warning, and the others go on. */
@@ -48,6 +49,7 @@ export async function publish(
     )
   }
 
+  if (result.syncPlan) await logSyncPlan(result.syncPlan, log)
   logProblems(result.problems, log)
   const { title, detail } = verdictLine(result)
   log.info(`${title}. ${detail}${result.argocdUrl ? ` Argo CD: ${result.argocdUrl}` : ''}`)

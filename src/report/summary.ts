@@ -2,12 +2,13 @@ import { isWrite, type Change, type OperatorStatus, type Result } from '../core/
 import { blocks, bullets, code, codeBlock, fitted, folded, link, omitted, section, table, text } from './markdown.ts'
 import { nextSteps } from './next-steps.ts'
 import { clip, count, duration } from './plain-text.ts'
+import { syncPlanSection, type SyncPlanLimits } from './sync-plan.ts'
 import { timeline } from './timeline.ts'
 import { treeSection, type TreeLimits } from './tree.ts'
 import { verdictLine } from './verdict-line.ts'
 
 /** How many items of each list are shown, and how many characters of the long texts. */
-interface Limits extends TreeLimits {
+interface Limits extends TreeLimits, SyncPlanLimits {
   readonly manifests: number
   readonly unchanged: number
   readonly diff: number
@@ -27,9 +28,9 @@ const CUTS: readonly Partial<Limits>[] = [
   { diff: 1000, treeRows: 50, treeNote: 300 },
   { diff: 0 },
   { changes: 50, notices: 20, treeRows: 20 },
-  { changes: 10, operators: 20, warnings: 10, notices: 5, treeRows: 5 },
+  { changes: 10, upgrades: 20, operators: 20, warnings: 10, notices: 5, treeRows: 5 },
   { changes: 0, operators: 0, warnings: 3, notices: 0, treeRows: 0, message: 1000 },
-  { problems: 20 },
+  { problems: 20, upgrades: 5 },
   { problems: 3, warnings: 0 },
 ]
 const WIDEST_LIMITS: Limits = {
@@ -37,6 +38,7 @@ const WIDEST_LIMITS: Limits = {
   unchanged: 500,
   diff: 50_000,
   changes: 500,
+  upgrades: 200,
   operators: 200,
   warnings: 100,
   notices: 100,
@@ -63,6 +65,7 @@ export function renderSummary(result: Result, bytes: number, manifests = ''): st
       treeSection(result.tree ?? [], limits),
       operators(result, limits),
       changes(result, limits),
+      syncPlanSection(result.syncPlan, limits),
       section('Manifests', manifests && manifestsBlock(manifests, limits)),
       section('Timeline', result.mode === 'dry-run' ? '' : timeline(result.phases)),
       section('What to do next', bullets(nextSteps(result))),

@@ -1,6 +1,7 @@
 import { isWrite, type Result } from '../core/result.ts'
 import { exceptionsOf } from './exceptions.ts'
 import { count } from './plain-text.ts'
+import { syncPlanSentences } from './sync-plan.ts'
 
 export interface VerdictLine {
   readonly icon: string
@@ -33,16 +34,21 @@ export function verdictLine(result: Result): VerdictLine {
   if (result.mode === 'dry-run') {
     return { icon: '📄', title: 'Dry run', detail: 'The manifests were rendered. No cluster was contacted.' }
   }
-  if (result.mode === 'plan') {
-    const detail = writes > 0 ? `An apply would change ${objects}.` : 'An apply would change nothing.'
-    return { icon: '📋', title: 'Plan', detail: `${detail} This run wrote nothing. ${warningsSentence(result)}`.trim() }
-  }
+  if (result.mode === 'plan') return planLine(result, writes)
   if (!result.converged) {
     const title = 'Applied, not yet proved'
     return { icon: '⏳', title, detail: `The run did not wait for the operators or the sync. ${written}` }
   }
 
   return provedLine(result, written)
+}
+
+function planLine(result: Result, writes: number): VerdictLine {
+  const ofSync = result.syncPlan ? syncPlanSentences(result.syncPlan) : []
+  const nothing = ofSync.length > 0 ? 'An apply would write nothing itself.' : 'An apply would change nothing.'
+  const ofApply = writes > 0 ? `An apply would change ${count(writes, 'object')}.` : nothing
+  const sentences = [ofApply, ...ofSync, 'This run wrote nothing.', warningsSentence(result)]
+  return { icon: '📋', title: 'Plan', detail: sentences.join(' ').trim() }
 }
 
 function provedLine(result: Result, written: string): VerdictLine {

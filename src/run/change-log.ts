@@ -67,6 +67,11 @@ export class ChangeLog {
     return this.#result.changes[this.#positions.get(object) ?? -1]?.action === 'created'
   }
 
+  hasChanged(object: string): boolean {
+    const change = this.#result.changes[this.#positions.get(object) ?? -1]
+    return change !== undefined && isWrite(change)
+  }
+
   /** Logs one line for the routine entries since the last call. */
   logRoutine(): void {
     const routines = this.#result.changes.slice(this.#covered).flatMap((change) => routineOf(change) ?? [])

@@ -12,7 +12,10 @@ import type { Writer } from './writer.ts'
 
 /** The parts of the result that steps fill in. */
 export type Findings = Partial<
-  Pick<Result, 'overlay' | 'source' | 'argocdUrl' | 'ssoStatus' | 'sync' | 'tree' | 'operators'>
+  Pick<
+    Result,
+    'overlay' | 'source' | 'argocdUrl' | 'ssoStatus' | 'sync' | 'tree' | 'operators' | 'syncPlan' | 'changed'
+  >
 >
 
 /** What every step works with. Steps read through `kube`, wait through `waits` and write only through `writer`. */
