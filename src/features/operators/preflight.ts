@@ -42,7 +42,7 @@ export function merged(problems: readonly Problem[]): Problem[] {
   })
 }
 
-async function readListing(run: Run, snapshot: Snapshot, subscription: Subscription): Promise<Listing> {
+export async function readListing(run: Run, snapshot: Snapshot, subscription: Subscription): Promise<Listing> {
   const offers = await snapshot.offersOf(subscription)
   if (!offers || offerFor(subscription, offers)) return { offers, isMissing: false }
   const live = (await snapshot.inventory).subscriptions.find(

@@ -18,6 +18,7 @@ export interface Channel {
     installModes?: InstallMode[]
     annotations?: Record<string, string>
     relatedImages?: string[]
+    customresourcedefinitions?: { owned?: { name?: string; kind?: string }[] }
   }
   entries?: { name: string; version?: string }[]
 }

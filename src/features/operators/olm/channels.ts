@@ -123,7 +123,7 @@ function openShiftLimit(annotations: Readonly<Record<string, string>> | undefine
 }
 
 /** Compares two versions, and returns zero when either is unknown. */
-function compareVersions(a: string | undefined, b: string | undefined): number {
+export function compareVersions(a: string | undefined, b: string | undefined): number {
   const [first, second] = [coerce(a), coerce(b)]
   return first && second ? first.compare(second) : 0
 }

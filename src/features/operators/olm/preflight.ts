@@ -55,12 +55,8 @@ export function checkOperator(
   cluster: Inventory,
   wanted: WantedOperators,
 ): Findings {
-  const live = cluster.subscriptions.find((other) => isSameSubscription(other, subscription))
-  const installed = inNamespaceOf(subscription, cluster.csvs).find(
-    ({ metadata }) => metadata.name === live?.status?.installedCSV,
-  )
-  const operator: Operator = { subscription: { ...subscription, status: live?.status }, installed, listing }
-  const { problems, notices } = catalogFindings(operator, cluster, wanted)
+  const operator = operatorOf(subscription, listing, cluster)
+  const { problems, notices } = catalogFindings(operator, cluster, wanted.objects)
   const harmful = secondGroups(subscription, cluster, wanted)
   return {
     harmful,
@@ -73,6 +69,16 @@ export function checkOperator(
   }
 }
 
+/** The part of `checkOperator` that is about the catalog and the installed version. `objects` may bring the catalog. */
+export function checkCatalog(
+  subscription: Subscription,
+  listing: Listing,
+  cluster: Inventory,
+  objects: readonly KubeObject[],
+): Omit<Findings, 'harmful'> {
+  return catalogFindings(operatorOf(subscription, listing, cluster), cluster, objects)
+}
+
 interface Operator {
   /** The wanted spec with the live status. */
   readonly subscription: Subscription
@@ -80,15 +86,27 @@ interface Operator {
   readonly listing: Listing
 }
 
+function operatorOf(subscription: Subscription, listing: Listing, cluster: Inventory): Operator {
+  const live = cluster.subscriptions.find((other) => isSameSubscription(other, subscription))
+  const installed = inNamespaceOf(subscription, cluster.csvs).find(
+    ({ metadata }) => metadata.name === live?.status?.installedCSV,
+  )
+  return { subscription: { ...subscription, status: live?.status }, installed, listing }
+}
+
 function catalogOf(subscription: Subscription, objects: readonly KubeObject[]): CatalogSource | undefined {
   const key = keyOf(catalogRef(subscription))
   return objects.find((object) => object.kind === KINDS.catalogSource.kind && keyOf(refOf(object)) === key)
 }
 
-function catalogFindings(operator: Operator, cluster: Inventory, wanted: WantedOperators): Omit<Findings, 'harmful'> {
+function catalogFindings(
+  operator: Operator,
+  cluster: Inventory,
+  objects: readonly KubeObject[],
+): Omit<Findings, 'harmful'> {
   const { subscription, installed, listing } = operator
   const catalog = catalogOf(subscription, cluster.catalogs)
-  const planned = catalogOf(subscription, wanted.objects)
+  const planned = catalogOf(subscription, objects)
   const noSource = sourceProblem(subscription, Boolean(catalog ?? planned))
   if (noSource && !isRunning(installed)) return { problems: [noSource], notices: [] }
 
@@ -108,7 +126,7 @@ function catalogFindings(operator: Operator, cluster: Inventory, wanted: WantedO
   return { problems: [], notices: newest ? [notice] : [] }
 }
 
-function isRepointed(live: CatalogSource | undefined, planned: CatalogSource): boolean {
+export function isRepointed(live: CatalogSource | undefined, planned: CatalogSource): boolean {
   return live?.spec?.image !== planned.spec?.image || live?.spec?.address !== planned.spec?.address
 }
 

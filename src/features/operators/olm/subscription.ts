@@ -1,5 +1,6 @@
 import type { V1EnvVar, V1Toleration } from '@kubernetes/client-node'
-import { conditionOf, type Condition, type KubeObject } from '../../../kube/objects.ts'
+import { KINDS } from '../../../kube/kinds.ts'
+import { conditionOf, isKind, type Condition, type KubeObject } from '../../../kube/objects.ts'
 
 export interface Subscription extends KubeObject {
   spec: {
@@ -43,6 +44,19 @@ export function isGenerated({ metadata }: Subscription): boolean {
 
 export function isSameSubscription(a: Subscription, b: Subscription): boolean {
   return a.metadata.name === b.metadata.name && a.metadata.namespace === b.metadata.namespace
+}
+
+/** An object from git may lack any field. */
+export function isSubscription(object: KubeObject): object is Subscription {
+  const { name, source, sourceNamespace } = (object as Partial<Subscription>).spec ?? {}
+  const required = [name, source, sourceNamespace, object.metadata.namespace]
+  return isKind(object, KINDS.subscription) && required.every((field) => typeof field === 'string')
+}
+
+/** Whether both ask for the same package, channel and first version from the same catalog. */
+export function isSameChoice(a: Subscription, b: Subscription): boolean {
+  const fields = ['name', 'channel', 'source', 'sourceNamespace', 'startingCSV'] as const
+  return fields.every((field) => a.spec[field] === b.spec[field])
 }
 
 export function inNamespaceOf<T extends KubeObject>(object: KubeObject, candidates: readonly T[]): T[] {

@@ -1,0 +1,63 @@
+import type { Resource } from '../../kube/kinds.ts'
+import { keyOf, refOf, type KubeObject, type Manifest, type Reader } from '../../kube/objects.ts'
+import type { RenderedSync, Unchecked } from '../rendering/rendering.ts'
+import type { SyncModel, SyncObject } from './sync-model.ts'
+
+/** An object of the coming sync, with what the cluster knows of its kind. */
+export interface Target extends SyncObject {
+  /** It is missing for a kind that neither the cluster, nor a CRD or an operator of the commit is known to have. */
+  readonly resource?: Resource
+  readonly isServed: boolean
+}
+
+interface Parts<Model> {
+  readonly model: Model
+  readonly syncs: readonly RenderedSync[]
+  readonly targets: readonly Target[]
+  readonly unchecked: readonly Unchecked[]
+  /** What the run itself applies before the sync. */
+  readonly firstInstall: readonly Manifest[]
+}
+
+/** What the engine is about to apply, for the root and its rendered children. Each live object is read at most once. */
+export class ComingSync<Model extends SyncModel = SyncModel> {
+  readonly model: Model
+  readonly syncs: readonly RenderedSync[]
+  /** Without the objects that the engine skips. */
+  readonly targets: readonly Target[]
+  readonly unchecked: readonly Unchecked[]
+  /** All that the run and the sync will apply. */
+  readonly manifests: readonly Manifest[]
+  readonly #inGit: ReadonlySet<string>
+  readonly #firstInstall: ReadonlyMap<string, Manifest>
+  readonly #read: Reader
+  readonly #live = new Map<string, Promise<KubeObject | undefined>>()
+
+  constructor(read: Reader, { model, syncs, targets, unchecked, firstInstall }: Parts<Model>) {
+    this.model = model
+    this.syncs = syncs
+    this.targets = targets.filter(({ treatment }) => treatment !== 'skipped')
+    this.unchecked = unchecked
+    this.manifests = [...this.targets.map(({ manifest }) => manifest), ...firstInstall]
+    this.#inGit = new Set(targets.map(({ manifest }) => keyOf(refOf(manifest))))
+    this.#firstInstall = new Map(firstInstall.map((manifest) => [keyOf(refOf(manifest)), manifest]))
+    this.#read = read
+  }
+
+  holds(key: string): boolean {
+    return this.#inGit.has(key)
+  }
+
+  /** The form in which the run itself applies the target, if it does. */
+  installedFirst({ manifest }: Target): Manifest | undefined {
+    return this.#firstInstall.get(keyOf(refOf(manifest)))
+  }
+
+  async liveOf({ manifest, isServed }: Target): Promise<KubeObject | undefined> {
+    if (!isServed) return undefined
+    const ref = refOf(manifest)
+    const live = this.#live.get(keyOf(ref)) ?? this.#read.get(ref)
+    this.#live.set(keyOf(ref), live)
+    return live
+  }
+}

@@ -1,0 +1,55 @@
+import { together } from '../../core/problem.ts'
+import type { Feature, Preflight } from '../../run/feature.ts'
+import { overlay } from '../overlay/feature.ts'
+import { ComingSync } from './coming-sync.ts'
+import { judge, refusalOf } from './findings.ts'
+import { findSubscriptionProblems } from './subscriptions.ts'
+import type { ReadSyncModel, SyncModel } from './sync-model.ts'
+import { resolveTargets } from './targets.ts'
+import { findUnknownKinds } from './unknown-kinds.ts'
+
+/** There is no decision when no sync is to come. */
+export type ComingSyncFeature<Model extends SyncModel = SyncModel> = Feature<ComingSync<Model> | undefined>
+
+/** The parts of a feature that only looks at the coming sync. What it may not read goes unchecked. */
+export const ONLY_LOOKS = { rights: () => [], preview: () => ({}), diagnostics: () => ({}) }
+
+/** Finds out what an engine will apply. Each engine makes this feature once, for the features that build on it. */
+export function comingSync<Model extends SyncModel>(readModel: ReadSyncModel<Model>): ComingSyncFeature<Model> {
+  return { ...ONLY_LOOKS, decide: (preflight) => readComingSync(preflight, readModel) }
+}
+
+/** Fails the run on a Subscription or a kind that the sync is certain to fail on. */
+export function syncChecks(feature: ComingSyncFeature): Feature<void> {
+  return {
+    ...ONLY_LOOKS,
+    async decide(preflight) {
+      const coming = await preflight.decisionOf(feature)
+      if (!coming) return
+      await together([
+        judge(preflight, "the commit's Subscriptions", findSubscriptionProblems(preflight, coming)),
+        judge(preflight, "the commit's kinds", findUnknownKinds(preflight, coming)),
+      ])
+    },
+  }
+}
+
+async function readComingSync<Model extends SyncModel>(
+  preflight: Preflight,
+  readModel: ReadSyncModel<Model>,
+): Promise<ComingSync<Model> | undefined> {
+  const { kube, log } = preflight
+  const { rendering, tiers } = await preflight.decisionOf(overlay)
+  if (!rendering) return undefined
+  const syncs = rendering.root ? [rendering.root, ...rendering.children] : []
+  const firstInstall = tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
+  try {
+    const model = await readModel(preflight, syncs)
+    const objects = syncs.flatMap((sync) => model.objectsOf(sync))
+    const targets = await resolveTargets(kube, objects)
+    return new ComingSync(kube, { model, syncs, targets, unchecked: rendering.unchecked, firstInstall })
+  } catch (error) {
+    log.warning(`What the sync will apply was not compared with the cluster, because ${refusalOf(preflight, error)}.`)
+    return undefined
+  }
+}

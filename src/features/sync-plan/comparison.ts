@@ -1,0 +1,63 @@
+import { isDeepStrictEqual } from 'node:util'
+import { hasStatus } from '../../kube/api-error.ts'
+import { diffOf } from '../../kube/comparison.ts'
+import { describe, withoutStringData, type KubeObject } from '../../kube/objects.ts'
+import type { Run } from '../../run/run.ts'
+import type { ComingSync, Target } from '../coming-sync/coming-sync.ts'
+import { refusalOf } from '../coming-sync/findings.ts'
+import type { Prediction } from '../coming-sync/sync-model.ts'
+
+/** An object of git beside its live counterpart. */
+export interface Comparison extends Partial<Prediction> {
+  readonly target: Target
+  readonly live?: KubeObject
+  /** Why the two could not be compared. */
+  readonly obstacle?: string
+  /** Whether a new object lacks its namespace or its kind, so that no dry run could judge it. */
+  readonly isUnvalidated?: boolean
+  /** Whether the first part of the plan already lists this very change. */
+  readonly isListed?: boolean
+}
+
+export async function compare(run: Run, coming: ComingSync, target: Target): Promise<Comparison> {
+  const { manifest, treatment } = target
+  if (treatment === 'hook') return { target }
+  try {
+    const live = await coming.liveOf(target)
+    if (live && treatment === 'created if missing') return { target, live }
+    if (coming.model.isEncrypted(manifest)) {
+      return { target, live, obstacle: live && 'it is encrypted, so only the cluster can tell whether it changes' }
+    }
+    const first = run.changes.hasChanged(describe(manifest)) ? coming.installedFirst(target) : undefined
+    const isListed = first !== undefined && isDeepStrictEqual(withoutPlace(first), withoutPlace(manifest))
+    if (live) return { target, live, isListed, ...(await coming.model.predict(target, live)) }
+    const after = withoutStringData(manifest)
+    return { target, after, isListed, ...(!isListed && (await validate(run, after))) }
+  } catch (error) {
+    return { target, obstacle: refusalOf(run, error) }
+  }
+}
+
+/** Whether this object alone would make the engine sync. */
+export function isOutOfSync({ target, live, after, adopts, obstacle }: Comparison): boolean {
+  if (target.treatment === 'hook' || obstacle) return false
+  return !live || adopts === true || differs(live, after)
+}
+
+export function differs(live: KubeObject, after: KubeObject | undefined): boolean {
+  return after !== undefined && diffOf(live, after) !== ''
+}
+
+async function validate(run: Run, object: KubeObject): Promise<Pick<Comparison, 'isUnvalidated' | 'refusal'>> {
+  try {
+    await run.kube.create(object, { dryRun: true })
+    return {}
+  } catch (error) {
+    return hasStatus(error, 404) ? { isUnvalidated: true } : { refusal: refusalOf(run, error) }
+  }
+}
+
+/** Kustomize may give a namespace to a kind that has none. */
+function withoutPlace(object: KubeObject): KubeObject {
+  return { ...object, metadata: { ...object.metadata, namespace: undefined } }
+}

@@ -1,0 +1,54 @@
+import { isSyncWrite, type SyncPlan } from '../../core/result.ts'
+import { describe } from '../../kube/objects.ts'
+import type { Feature } from '../../run/feature.ts'
+import type { Run } from '../../run/run.ts'
+import type { ComingSync } from '../coming-sync/coming-sync.ts'
+import { ONLY_LOOKS, type ComingSyncFeature } from '../coming-sync/feature.ts'
+import { refusalOf } from '../coming-sync/findings.ts'
+import { changesOf } from './changes.ts'
+import { compare } from './comparison.ts'
+import { Concealment } from './concealment.ts'
+import { readRemovals } from './removals.ts'
+import { readUpgrades } from './upgrades.ts'
+
+/** The second part of a plan: what the engine will change once the run has pointed it at the commit. */
+export function syncPlan(feature: ComingSyncFeature): Feature<ComingSync | undefined> {
+  return {
+    ...ONLY_LOOKS,
+    decide: ({ decisionOf }) => decisionOf(feature),
+    async apply(run, coming) {
+      if (!coming || run.policy.writes) return
+      const plan = await planSync(run, coming)
+      run.report({ syncPlan: plan, ...(plan.changes.some(isSyncWrite) && { changed: true }) })
+    },
+  }
+}
+
+async function planSync(run: Run, coming: ComingSync): Promise<SyncPlan> {
+  const unchecked = [...coming.unchecked]
+  const orUnchecked = <T>(object: string, reading: Promise<T[]>): Promise<T[]> =>
+    reading.catch((error: unknown) => {
+      unchecked.push({ object, reason: refusalOf(run, error) })
+      return []
+    })
+
+  const [comparisons, removals] = await Promise.all([
+    Promise.all(coming.targets.map((target) => compare(run, coming, target))),
+    Promise.all(
+      coming.syncs.map((sync) =>
+        orUnchecked(`What leaves ${describe(sync.owner)}`, readRemovals(run.kube, coming, sync)),
+      ),
+    ),
+  ])
+  const upgrades = await orUnchecked('Operator upgrades', readUpgrades(run.kube, comparisons))
+  const concealment = new Concealment([...coming.manifests, ...comparisons.flatMap(({ live }) => live ?? [])])
+  const changes = coming.syncs.flatMap((sync, index) => {
+    const removed = removals[index] ?? []
+    const own = comparisons.filter(({ target }) => target.sync === sync)
+    return [...changesOf(own, removed.some(isSyncWrite), concealment), ...removed]
+  })
+  for (const { target, obstacle } of comparisons) {
+    if (obstacle) unchecked.push({ object: describe(target.manifest), reason: obstacle })
+  }
+  return { upgrades, changes, unchecked }
+}
