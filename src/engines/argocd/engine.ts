@@ -8,6 +8,7 @@ import {
   readTracking,
   ROOT_APPLICATION,
 } from './application.ts'
+import { argoCdForecast } from './forecast/feature.ts'
 import { isMadeByOperator } from './instance.ts'
 import { holdsCredential } from './repository/access.ts'
 import { argoCdRoot } from './root.ts'
@@ -19,7 +20,7 @@ export const argoCdEngine: Engine = {
   operatorPackage: 'openshift-gitops-operator',
   tree: 'gitops',
   root: ROOT_APPLICATION,
-  features: [signIn, argoCdRoot],
+  features: [signIn, argoCdRoot, ...argoCdForecast],
   isTracked,
   isTrackedByRoot,
   reserves: (object) => isHook(object) || isMadeByOperator(object),

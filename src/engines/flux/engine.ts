@@ -3,6 +3,7 @@ import { KINDS } from '../../kube/kinds.ts'
 import { isKind } from '../../kube/objects.ts'
 import type { Engine } from '../engine.ts'
 import { fluxRoot } from './feature.ts'
+import { fluxForecast } from './forecast.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { FLUX_NAMESPACE } from './objects.ts'
 import { holdsCredential, readRoot } from './root.ts'
@@ -15,7 +16,7 @@ export const fluxEngine: Engine = {
   operatorPackage: 'flux-operator',
   tree: 'gitops/flux',
   root: ROOT_KUSTOMIZATION,
-  features: [fluxRoot],
+  features: [fluxRoot, ...fluxForecast],
   isTracked: isLabelled,
   isTrackedByRoot,
   reserves: (object) => isKind(object, KINDS.fluxInstance) || isEncrypted(object) || isWiringHook(object),
