@@ -5,7 +5,7 @@ import { KINDS, type ConfigMap } from '../../../kube/kinds.ts'
 import { isKind, keyOf, type KubeObject, type Manifest, type Ref } from '../../../kube/objects.ts'
 import { readManifest } from '../../../manifests/plain-tree.ts'
 import type { Preflight } from '../../../run/feature.ts'
-import { isHook, resourceRef, ROOT_APPLICATION, type Application } from '../application.ts'
+import { ARGOCD_NAMESPACE, isHook, resourceRef, ROOT_APPLICATION, type Application } from '../application.ts'
 import { INSTANCE } from '../instance.ts'
 import { leftoversOf, resourcesInGit } from '../status.ts'
 import { predict } from './prediction.ts'
@@ -50,7 +50,7 @@ async function readRootSpec({ kube, cluster, settings }: Preflight): Promise<Syn
   return root.spec ?? {}
 }
 
-function specsIn({ objects, namespace }: RenderedSync): [string, SyncSpec][] {
+function specsIn({ objects, namespace = ARGOCD_NAMESPACE }: RenderedSync): [string, SyncSpec][] {
   return objects
     .filter((object) => isKind(object, KINDS.application))
     .map(({ metadata, spec }) => [keyOf({ ...KINDS.application, namespace, ...metadata }), spec ?? {}])
