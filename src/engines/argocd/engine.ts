@@ -10,6 +10,7 @@ import {
 } from './application.ts'
 import { argoCdForecast } from './forecast/feature.ts'
 import { isMadeByOperator } from './instance.ts'
+import { needingSync, rootSync } from './rendering.ts'
 import { holdsCredential } from './repository/access.ts'
 import { argoCdRoot } from './root.ts'
 import { signIn } from './sign-in/feature.ts'
@@ -24,6 +25,8 @@ export const argoCdEngine: Engine = {
   isTracked,
   isTrackedByRoot,
   reserves: (object) => isHook(object) || isMadeByOperator(object),
+  needingSync,
+  rootSync,
   holdsCredential,
   readRoot,
   readTracking,

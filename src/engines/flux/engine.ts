@@ -6,6 +6,7 @@ import { fluxRoot } from './feature.ts'
 import { fluxForecast } from './forecast.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { FLUX_NAMESPACE } from './objects.ts'
+import { needingSync, rootSync } from './rendering.ts'
 import { holdsCredential, readRoot } from './root.ts'
 import { isEncrypted } from './sops.ts'
 import { isLabelled, isTrackedByRoot, readTracking } from './tracking.ts'
@@ -20,6 +21,8 @@ export const fluxEngine: Engine = {
   isTracked: isLabelled,
   isTrackedByRoot,
   reserves: (object) => isKind(object, KINDS.fluxInstance) || isEncrypted(object) || isWiringHook(object),
+  needingSync,
+  rootSync,
   holdsCredential,
   readRoot,
   readTracking,
