@@ -14,7 +14,8 @@ import { hasOption, type SyncSpec } from './sync-spec.ts'
 import { mergePatchBetween, threeWayMerge } from './three-way.ts'
 
 const ARGOCD_MANAGER = 'argocd-controller'
-const MARKS = ['argocd.argoproj.io/tracking-id', 'argocd.argoproj.io/installation-id', LAST_APPLIED]
+const TRACKING_ID = 'argocd.argoproj.io/tracking-id'
+const MARKS = [TRACKING_ID, 'argocd.argoproj.io/installation-id', LAST_APPLIED]
 /** What an exported manifest may carry, and an apply never sets. */
 const SERVER_FIELDS = {
   creationTimestamp: null,
@@ -35,8 +36,7 @@ export async function predict(run: Run, app: Application, object: SyncObject, li
   const { paths, unread } = ignoredFieldsOf([...(spec.ignoreDifferences ?? []), ...settings.ignoreRules], live)
   const whole = await applied(run, app, object.manifest, live)
   const about = {
-    // Argo CD does not mark a CRD.
-    adopts: !isKind(live, KINDS.crd) && trackerOf(live) !== instanceName(object.sync.owner),
+    adopts: comparesMark(live, paths) && trackerOf(live) !== instanceName(object.sync.owner),
     doubt: unread.length > 0 ? `Argo CD may ignore this, by the jq expression ${unread.join(' or ')}` : undefined,
   }
   if (paths.length === 0) return { ...whole, ...about }
@@ -79,6 +79,12 @@ function markedLike(live: KubeObject, manifest: Manifest, { trackingLabel }: Syn
     labels: trackingLabel ? { [trackingLabel]: labels[trackingLabel] ?? null } : undefined,
   }
   return merged(withoutStringData(manifest), { apiVersion: live.apiVersion, status: null, metadata })
+}
+
+/** Argo CD does not mark a CRD, and does not miss its mark among annotations that it ignores. */
+function comparesMark(live: KubeObject, ignored: readonly FieldPath[]): boolean {
+  const marked = merged(live, { metadata: { annotations: { [TRACKING_ID]: 'any' } } })
+  return !isKind(live, KINDS.crd) && without(ignored, marked).metadata.annotations?.[TRACKING_ID] !== undefined
 }
 
 function refOnly({ apiVersion, kind, metadata: { name } }: KubeObject): Manifest {
