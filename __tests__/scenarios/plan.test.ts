@@ -20,7 +20,7 @@ function shop(name, isNext) {
   const at = (suffix) => `${NAMESPACE}/${name}-${suffix}`
   const workload = (suffix, image, env) => {
     const result = deployment(`${name}-${suffix}`, image)
-    Object.assign(result.spec.template.spec.containers[0], { env, resources: { requests: { cpu: 0.5 } } })
+    Object.assign(result.spec.template.spec.containers[0], { env, resources: { requests: { cpu: '500m' } } })
     return result
   }
   const [level, debug] = [

@@ -161,7 +161,11 @@ export class KustomizeController {
       throw failure('ReconciliationFailed', message)
     }
     const liveOf = (object) => cluster.peek(object.kind, idOf(object))
-    const wanted = objects.filter((object) => !isSkipped(object) && !isSkipped(liveOf(object)))
+    const isThereForGood = (object) =>
+      object.metadata.annotations?.[`${GROUP}/ssa`] === 'IfNotPresent' && liveOf(object)
+    const wanted = objects.filter(
+      (object) => !isSkipped(object) && !isSkipped(liveOf(object)) && !isThereForGood(object),
+    )
     for (const { metadata } of wanted) {
       metadata.labels = { ...metadata.labels, [`${GROUP}/name`]: name, [`${GROUP}/namespace`]: namespace }
     }
