@@ -7,6 +7,7 @@ import type { KubeClient } from '../kube/client.ts'
 import { diffOf, isApplied, merged } from '../kube/comparison.ts'
 import { describe, withoutStringData, type KubeObject, type Manifest, type Ref } from '../kube/objects.ts'
 import { backoffMs } from '../kube/retry.ts'
+import { Concealment } from '../manifests/concealment.ts'
 import type { ChangeLog } from './change-log.ts'
 import { fieldDrift, MISSING } from './drift.ts'
 import type { ModePolicy } from './mode-policy.ts'
@@ -21,6 +22,8 @@ interface ApplyOptions {
   readonly force: boolean
   /** The object as earlier releases wrote it for the same inputs. A changed default of ours is no drift. */
   readonly released?: readonly Manifest[]
+  /** The object is a user's, so its diff may hold a secret in any field. */
+  readonly conceals?: boolean
 }
 
 interface WriterParts {
@@ -57,7 +60,7 @@ export class Writer {
     try {
       if (live || !policy.writes) {
         const send = (): Promise<KubeObject> => kube.apply(wanted, { ...how, dryRun: true })
-        const tried = await this.#dryRun(live, wanted, send)
+        const tried = await this.#dryRun(live, wanted, send, how.conceals)
         if (tried.diff === '') return changes.record({ object, action: 'unchanged' })
         if (!policy.writes) return changes.record({ object, action, ...tried })
       }
@@ -138,10 +141,11 @@ export class Writer {
     live: KubeObject | undefined,
     patch: object,
     send: () => Promise<KubeObject>,
+    conceals = false,
   ): Promise<Pick<Change, 'diff' | 'drift' | 'note'>> {
     const { audits, toleratedInDryRun } = this.#parts.policy
     const comparedWith = (after: KubeObject): Pick<Change, 'diff' | 'drift'> => ({
-      diff: diffOf(live, after),
+      diff: conceals ? new Concealment([after]).diff(live, after) : diffOf(live, after),
       ...(audits && { drift: fieldDrift(live, after) }),
     })
     try {

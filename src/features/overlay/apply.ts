@@ -97,7 +97,7 @@ async function attemptDeferred(
 /** Returns false if the object's namespace or kind does not exist. */
 async function tryToApply({ writer, changes }: Run, { manifest, live, claim }: Item): Promise<boolean> {
   try {
-    if (claim === 'ours') await writer.ensure(live, manifest, { force: false })
+    if (claim === 'ours') await writer.ensure(live, manifest, { force: false, conceals: true })
     else changes.record({ object: describe(manifest), action: 'skipped', note: claim })
     return true
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { SyncChange } from '../../core/result.ts'
 import { describe } from '../../kube/objects.ts'
+import type { Concealment } from '../../manifests/concealment.ts'
 import { differs, isOutOfSync, type Comparison } from './comparison.ts'
-import type { Concealment } from './concealment.ts'
 
 type Effect = Omit<SyncChange, 'object' | 'owner'>
 
@@ -23,7 +23,7 @@ function effectOf(comparison: Comparison, concealment: Concealment): Effect | un
   if (!after) return live ? undefined : { action: 'created', note: 'encrypted, so not shown' }
   if (live && !differs(live, after)) return adopts ? { action: 'adopted', note: 'only its tracking mark' } : undefined
   const diff = concealment.diff(live, after)
-  return { action: live ? 'changed' : 'created', note: noteOn(comparison, concealment), diff: diff || undefined }
+  return { action: live ? 'changed' : 'created', note: noteOn(comparison, concealment), diff }
 }
 
 function noteOn(

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
 import { distance } from 'fastest-levenshtein'
-import { isMapping } from '../../core/json.ts'
-import { diffOf } from '../../kube/comparison.ts'
-import { KINDS } from '../../kube/kinds.ts'
-import type { KubeObject, Manifest } from '../../kube/objects.ts'
-import { secretFields } from '../../manifests/secrets.ts'
+import { isMapping } from '../core/json.ts'
+import { diffOf } from '../kube/comparison.ts'
+import { KINDS } from '../kube/kinds.ts'
+import type { KubeObject, Manifest } from '../kube/objects.ts'
+import { secretFields } from './secrets.ts'
 
 const HIDDEN = '(hidden)'
 const CHANGED = '(hidden, changed)'
@@ -28,9 +28,11 @@ export class Concealment {
     this.#secretValues = [...secretFields(secrets)].filter((value) => !names.has(value))
   }
 
+  /** It is empty only if the two are equal. */
   diff(before: KubeObject | undefined, after: KubeObject): string {
     const concealed = (object: KubeObject): KubeObject => this.#conceal(object, before ?? object, false) as KubeObject
-    return diffOf(before && concealed(before), concealed(after))
+    if (diffOf(before, after) === '') return ''
+    return diffOf(before && concealed(before), concealed(after)) || CHANGED
   }
 
   /** Whether the object has anything to hide. A message of the API server about it may quote that. */

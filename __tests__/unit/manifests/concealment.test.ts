@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { Concealment } from '../../../../src/features/sync-plan/concealment.ts'
+import { Concealment } from '../../../src/manifests/concealment.ts'
 
 const [OLD, NEW] = ['the-old-value', 'the-new-value']
 const object = (kind, fields, metadata = {}) => ({
