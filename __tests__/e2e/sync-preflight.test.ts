@@ -36,6 +36,13 @@ describe('the commit for a new cluster', () => {
     expect(done.writes).toEqual([])
   })
 
+  test('shows no secret in the first part either', async () => {
+    const pin = 'in-a-secret-in-a-template'
+    commitRoot([object('v1', 'ConfigMap', 'default/template', { data: { file: `kind: Secret\ndata: {pin: ${pin}}` } })])
+    const plan = await cluster.run({ inputs: { mode: 'plan', 'gitops-revision': 'main' }, secrets: [pin] })
+    expect(plan.result.changes.find(({ object }) => object === 'ConfigMap default/template').diff).toContain('(hidden)')
+  })
+
   test("only warns of what the operator's default rights do not cover", async () => {
     const labels = { 'argocd.argoproj.io/managed-by': 'openshift-gitops' }
     const accounts = ['default', 'shop'].map((namespace) => object('v1', 'ServiceAccount', `${namespace}/robot`))
@@ -89,6 +96,18 @@ describe('the commit for a cluster that is handed over', () => {
     expect(editsOf(plan, subscription)).toEqual(['-channel: gitops-1.19', '+channel: gitops-1.20'])
     expect(plan.summary).toMatch(/What the sync will change.*not reversible.*1\.19\.2 \| 1\.20\.1.*\+ +channel/s)
     expect(plan.log).toMatch(/What the sync will change\n.*from 1\.19\.2 to 1\.20\.1\. Not reversible/)
+  })
+
+  test('lists no change for empty keys, or for what the API server spells in its own way', async () => {
+    const web = (cpu, more = {}) => {
+      const result = deployment('web', 'quay.io/team/web:1')
+      Object.assign(result.spec.template.spec.containers[0], { resources: { requests: { cpu } }, ...more })
+      return result
+    }
+    await cluster.create(web('500m'))
+    commitFolders({ 'apps/web': [{ ...web(0.5, { env: null }), metadata: { ...web().metadata, annotations: null } }] })
+    commitRoot([application('web', { ignoreDifferences: [{ kind: '*', group: '*', jsonPointers: null }] })])
+    expect(predictedBy(await run({ mode: 'plan' }))).toMatchObject({ 'Deployment openshift-gitops/web': 'adopted' })
   })
 
   test('may bring the catalog of its Subscription', async () => {

@@ -25,7 +25,7 @@ function shop(name, isNext) {
   }
   const [level, debug] = [
     { name: 'LEVEL', value: 'info' },
-    { name: 'DEBUG', value: 'on' },
+    { name: 'DEBUG', value: 'all' },
   ]
   return [
     object('v1', 'ConfigMap', at('same'), { data: { text: 'one' } }),
@@ -84,7 +84,7 @@ describe('what a plan predicts is what Argo CD changes', () => {
     expect(editsOf(plan, id('Secret', 'rotated'))).toEqual(['-password: (hidden)', '+password: (hidden, changed)'])
     expect(editsOf(plan, id('Deployment', 'web'))).toEqual([
       '-- name: DEBUG',
-      '-value: on',
+      '-value: all',
       '-image: quay.io/team/web:1',
       '+image: quay.io/team/web:2',
     ])
@@ -98,7 +98,7 @@ describe('what a plan predicts is what Argo CD changes', () => {
 
 describe("what a plan predicts for Argo CD's children", () => {
   const cluster = useCluster({ externalAuth: 'none' })
-  const { run, commitRoot, commitFolders } = treeOf(cluster)
+  const { run, commitRoot, commitFolders, textOf } = treeOf(cluster)
   const hook = (name) =>
     object('batch/v1', 'Job', `${NAMESPACE}/${name}`, {
       metadata: { annotations: { 'argocd.argoproj.io/hook': 'Sync' } },
@@ -116,10 +116,10 @@ describe("what a plan predicts for Argo CD's children", () => {
     await cluster.patch('ConfigMap', 'default/tuned', { data: { text: 'by hand' } })
     await cluster.create(note('found'))
 
-    const changes = await watchChanges(
-      cluster,
-      (live) => live.kind === 'ConfigMap' && live.metadata.namespace === 'default',
-    )
+    // A sync rewrites the last-applied annotation of `tuned`, so that one is judged by its text.
+    const isWatched = ({ kind, metadata }) =>
+      kind === 'ConfigMap' && metadata.namespace === 'default' && metadata.name !== 'tuned'
+    const changes = await watchChanges(cluster, isWatched)
     commitFolders({
       'apps/shop': [note('tuned'), note('found'), hook('migrate')],
       'apps/idle': [note('idle'), hook('idle')],
@@ -136,6 +136,7 @@ describe("what a plan predicts for Argo CD's children", () => {
     await cluster.until(() => cluster.peek('Job', `${NAMESPACE}/migrate`))
     expect(await running.done).toSucceed()
     expect(await changes()).toEqual({ 'ConfigMap default/gone': 'pruned', 'ConfigMap default/found': 'changed' })
+    expect(textOf('tuned')).toBe('by hand')
     expect(cluster.peek('Job', `${NAMESPACE}/idle`)).toBeUndefined()
   })
 })

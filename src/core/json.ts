@@ -16,3 +16,11 @@ export function fieldsOf(text: string | null | undefined): Record<string, unknow
   const value = parseJson(text ?? '')
   return isMapping(value) ? value : {}
 }
+
+/** An empty key in YAML is null, and means the same as no key. */
+export function withoutNulls<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(withoutNulls) as T
+  if (!isMapping(value)) return value
+  const fields = Object.entries(value).filter(([, field]) => field !== null)
+  return Object.fromEntries(fields.map(([key, field]) => [key, withoutNulls(field)])) as T
+}

@@ -32,7 +32,8 @@ function fluxModel(run: Run): SyncModel {
 
 /** Flux reads each of its settings for an object from a label or an annotation. */
 function settingOf({ metadata: { labels, annotations } }: KubeObject, name: string): string | undefined {
-  return { ...labels, ...annotations }[`kustomize.toolkit.fluxcd.io/${name}`]?.toLowerCase()
+  const value: unknown = { ...labels, ...annotations }[`kustomize.toolkit.fluxcd.io/${name}`]
+  return typeof value === 'string' ? value.toLowerCase() : undefined
 }
 
 function isSkipped(object: KubeObject): boolean {

@@ -1,3 +1,4 @@
+import { withoutNulls } from '../../core/json.ts'
 import { together } from '../../core/problem.ts'
 import type { Feature, Preflight } from '../../run/feature.ts'
 import { overlay } from '../overlay/feature.ts'
@@ -41,8 +42,11 @@ async function readComingSync<Model extends SyncModel>(
   const { kube, log } = preflight
   const { rendering, tiers } = await preflight.decisionOf(overlay)
   if (!rendering) return undefined
-  const syncs = rendering.root ? [rendering.root, ...rendering.children] : []
-  const firstInstall = tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
+  const syncs = (rendering.root ? [rendering.root, ...rendering.children] : []).map((sync) => ({
+    ...sync,
+    objects: withoutNulls(sync.objects),
+  }))
+  const firstInstall = tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [withoutNulls(manifest)] : []))
   try {
     const model = await readModel(preflight, syncs)
     const objects = syncs.flatMap((sync) => model.objectsOf(sync))

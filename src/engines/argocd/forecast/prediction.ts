@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { fieldsOf } from '../../../core/json.ts'
+import { fieldsOf, withoutNulls } from '../../../core/json.ts'
 import { outcomeOf } from '../../../features/coming-sync/dry-run.ts'
 import type { Prediction, SyncObject } from '../../../features/coming-sync/sync-model.ts'
 import { diffOf, merged } from '../../../kube/comparison.ts'
@@ -33,7 +33,7 @@ export interface Application {
 /** What Argo CD makes of a live object. Ignored fields cause no sync, but a sync sets them unless it is told not to. */
 export async function predict(run: Run, app: Application, object: SyncObject, live: KubeObject): Promise<Prediction> {
   const { spec, settings } = app
-  const { paths, unread } = ignoredFieldsOf([...(spec.ignoreDifferences ?? []), ...settings.ignoreRules], live)
+  const { paths, unread } = ignoredFieldsOf([spec.ignoreDifferences ?? [], settings.ignoreRules].flat(), live)
   const whole = await applied(run, app, object.manifest, live)
   const about = {
     adopts: comparesMark(live, paths) && trackerOf(live) !== instanceName(object.sync.owner),
@@ -61,7 +61,7 @@ async function applied(
     const dryRun = kube.apply(wanted, { dryRun: true, force: true, fieldManager: ARGOCD_MANAGER })
     return outcomeOf(run, dryRun, merged(live, wanted))
   }
-  const recorded = { ...refOnly(live), ...fieldsOf(live.metadata.annotations?.[LAST_APPLIED]) }
+  const recorded = { ...refOnly(live), ...withoutNulls(fieldsOf(live.metadata.annotations?.[LAST_APPLIED])) }
   const lastApplied = markedLike(live, recorded, settings)
   const isBuiltIn = !groupOf(live).includes('.') || groupOf(live).endsWith('.k8s.io')
   const after = threeWayMerge({ lastApplied, wanted, live: { ...live } }, isBuiltIn) as Manifest

@@ -13,8 +13,11 @@ export interface SyncSpec {
 /** Whether a sync option such as `Replace=true` is in force. An object's own annotation comes first. */
 export function hasOption(spec: SyncSpec, option: string, object?: KubeObject): boolean {
   const name = option.slice(0, option.indexOf('=') + 1)
-  const options = [...listIn(object, 'argocd.argoproj.io/sync-options'), ...(spec.syncPolicy?.syncOptions ?? [])]
-  return options.find((one) => one.startsWith(name)) === option
+  const options: unknown[] = [
+    ...listIn(object, 'argocd.argoproj.io/sync-options'),
+    spec.syncPolicy?.syncOptions ?? [],
+  ].flat()
+  return options.find((one) => typeof one === 'string' && one.startsWith(name)) === option
 }
 
 /** The entries of an annotation that holds a list with commas. */

@@ -35,8 +35,7 @@ export function threeWayMerge({ lastApplied, wanted, live }: Forms<Fields>, isBu
   const fields = new Map(Object.entries(live))
   for (const key of Object.keys(lastApplied)) if (wanted[key] === undefined) fields.delete(key)
   for (const [key, value] of Object.entries(wanted)) {
-    if (value === null) fields.delete(key)
-    else if (value !== undefined) {
+    if (value !== undefined) {
       fields.set(key, mergeField(key, { lastApplied: lastApplied[key], wanted: value, live: live[key] }, isBuiltIn))
     }
   }

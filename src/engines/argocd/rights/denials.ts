@@ -57,12 +57,15 @@ async function denialOf(facts: Facts, target: Target): Promise<Denial | undefine
   if ((await isAllowed(facts, question)) || (await isAddedToRole(run.kube, coming.manifests, question)))
     return undefined
 
-  const isLabelled = namespace !== undefined && (await isManaged(facts, namespace))
+  const forms = namespace ? await formsOf(facts, namespace) : undefined
+  const isLabelled =
+    namespace === ARGOCD_NAMESPACE || forms?.some(({ metadata }) => metadata.labels?.[MANAGED_BY] === ARGOCD_NAMESPACE)
   if (isLabelled && (await comesWithLabel(facts, target, question))) return undefined
   const doubts = [
     !isInstalled && 'only the default rights of OpenShift GitOps are known before it is installed',
     isLabelled && 'the operator may yet add to the rights in a namespace that Argo CD manages',
     !target.isServed && 'the kind has yet to be installed, and rights may come with it',
+    forms?.length === 0 && 'whatever creates its namespace may grant rights there',
     write.doubt,
   ]
   return { target, question, doubt: doubts.find((doubt) => typeof doubt === 'string') }
@@ -88,13 +91,11 @@ async function writeOf(
   return adopts || diffOf(live, after) !== '' ? { verb, doubt: doubt ?? (refusal && 'its dry run failed') } : undefined
 }
 
-async function isManaged({ run, coming }: Facts, name: string): Promise<boolean> {
-  const hasLabel = (object: KubeObject | undefined): boolean =>
-    object?.metadata.labels?.[MANAGED_BY] === ARGOCD_NAMESPACE
+/** The Namespace as the commit has it, and as the cluster has it. */
+async function formsOf({ run, coming }: Facts, name: string): Promise<KubeObject[]> {
   const inCommit = coming.manifests.filter((one) => isKind(one, KINDS.namespace) && one.metadata.name === name)
-  return (
-    name === ARGOCD_NAMESPACE || inCommit.some(hasLabel) || hasLabel(await run.kube.get({ ...KINDS.namespace, name }))
-  )
+  const live = await run.kube.get({ ...KINDS.namespace, name })
+  return live ? [...inCommit, live] : inCommit
 }
 
 /** The label brings the rights that Argo CD has in its own namespace. OLM adds an operator's kinds to those. */

@@ -45,10 +45,13 @@ async function isGranted(
 }
 
 function bindsController({ subjects, metadata }: Binding): boolean {
-  return (subjects ?? []).some(({ kind, name = '', namespace = metadata.namespace }) => {
-    if (kind === 'Group') return CONTROLLER_GROUPS.includes(name)
-    return kind === 'User' ? name === CONTROLLER_USER : name === CONTROLLER.name && namespace === CONTROLLER.namespace
-  })
+  return (
+    Array.isArray(subjects) &&
+    subjects.some(({ kind, name = '', namespace = metadata.namespace }) => {
+      if (kind === 'Group') return CONTROLLER_GROUPS.includes(name)
+      return kind === 'User' ? name === CONTROLLER_USER : name === CONTROLLER.name && namespace === CONTROLLER.namespace
+    })
+  )
 }
 
 function reaches(binding: Binding, { namespace }: Question): boolean {
@@ -69,5 +72,5 @@ function mayBeAggregated(object: KubeObject): boolean {
 }
 
 function grants({ rules }: Role, question: Question): boolean {
-  return (rules ?? []).some((rule) => allows(rule, question))
+  return Array.isArray(rules) && rules.some((rule) => allows(rule, question))
 }
