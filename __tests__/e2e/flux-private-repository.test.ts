@@ -159,7 +159,7 @@ describe('Flux on a hosted cluster, from a private repository with its own CA', 
     expect(failed.outputs['sync-status']).toBe('OutOfSync')
   })
 
-  test('an unknown kind is named, and holds back the whole commit', async () => {
+  test('an unknown kind is named, and nothing of its commit is applied', async () => {
     const objects = [inFluxSystem('example.com/v1', 'Widget', 'one'), inFluxSystem('v1', 'ConfigMap', 'beside')]
     newCommit({
       ...overlayOf('new.yaml'),

@@ -111,7 +111,10 @@ describe('a cluster that follows a branch', () => {
       withoutWebTerminal,
     )
     const broken = cluster.git.own.commit({ [path]: good.replace('channel: stable', 'channel: retired') })
+    // A runner that can read the commit does not let it reach the cluster.
+    cluster.git.own.unreachableFor('runner')
     expect(await run({ 'gitops-revision': broken })).toFailWith('CHANNEL_MISSING')
+    cluster.git.own.unreachableFor()
     const again = await run({ 'gitops-revision': broken })
     expect([again.outputs['error-code'], again.result.phases.at(-1).name]).toEqual(['CHANNEL_MISSING', 'Preflight'])
 

@@ -73,6 +73,7 @@ describe('an operator in a passing state', () => {
 
   test('gets no warning and no nudge from the commit that mends its channel', async () => {
     commit({ channel: 'nope' })
+    await cluster.argo.poll()
     expect(await start().done).toFailWith('CHANNEL_MISSING')
     await cluster.until(() => live().status.conditions.some(({ type }) => type === 'ResolutionFailed'))
 

@@ -70,6 +70,8 @@ describe('a sync that goes wrong', () => {
 
   test('names a kind that Argo CD may not write', async () => {
     commitOverlay(cluster.git.own, [account])
+    // Preflight judges only a commit that Argo CD has yet to read.
+    await cluster.argo.poll()
     const done = await run()
     expect(done).toFailWith('SYNC_FORBIDDEN')
     expect(done.result.problems[0].object).toBe('ServiceAccount default/robot')

@@ -143,7 +143,8 @@ describe('a commit that cannot sync', () => {
     ['a number in a ConfigMap', banner(1), 'ConfigMap default/banner'],
     ['an unknown kind', widget, 'Widget default/widget'],
   ])('is named long before its retries end, and gives way to its correction: %s', async (text, mistake, name) => {
-    commit([mistake])
+    // A new Job may bring any kind, so preflight leaves this commit to the sync.
+    commit([mistake, suspendedJob('installer')])
     const failed = await run({ timeout: timeoutOf(10) })
     expect(failed).toFailWith('SYNC_FAILED')
     expect(failed.result.problems).toEqual([expect.objectContaining({ object: name })])

@@ -48,6 +48,8 @@ describe('the operators of a child Application', () => {
 
   test('give one error for a Subscription that blocks its neighbours too', async () => {
     commitFolders({ 'apps/team': [...operator('tracing'), beside('misspelt'), beside('extra')] })
+    // Preflight judges only a commit that Argo CD has yet to read.
+    await cluster.argo.poll()
     const { problems } = (await run({ timeout: timeoutOf(40) })).result
     expect(problems).toMatchObject([{ code: 'PACKAGE_MISSING', object: 'Subscription tracing/misspelt' }])
   })

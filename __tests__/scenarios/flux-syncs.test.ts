@@ -63,7 +63,8 @@ describe('the commits of a cluster under Flux', () => {
     ['an unknown kind', { ...core('Widget', 'default/one'), apiVersion: 'example.com/v1' }, 'KIND_UNKNOWN'],
     ['a missing namespace', core('ConfigMap', 'nowhere/one'), 'SYNC_FAILED'],
   ])('%s gets 20 s while nothing is being installed', async (_, object, code) => {
-    commit([object])
+    // A new workload may bring any kind, so preflight leaves this commit to the sync.
+    commit([object, deploymentOf('example.com/installer:1')])
     const running = start()
     await running.waitForLog(/Kustomization .*a failure if it lasts/)
     running.kill()
