@@ -31,7 +31,7 @@ describe('the commit for a new cluster', () => {
   test("fails before any write on a child's package and on a built-in kind that does not exist", async () => {
     commitFolders({ 'apps/team': [...operator('no-such-package'), object('apps/v2', 'Deployment', 'default/web')] })
     commitRoot([application('team')])
-    const done = await run({ timeout: '12s' })
+    const done = await run()
     expect(codesOf(done)).toEqual(['KIND_UNKNOWN', 'PACKAGE_MISSING'])
     expect(done.writes).toEqual([])
   })
