@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from '@jest/globals'
+import { addFlux } from '../sandbox/controllers/flux/flux.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { application, deployment, note, object, operator, treeOf } from '../scenarios/argocd-cluster.ts'
 import { changesOf } from './baseline.ts'
@@ -26,6 +27,14 @@ describe('the commit for a new cluster', () => {
     expect(plan.warnings).toEqual([])
     expect(changesOf(plan)).toContain('Namespace openshift-compliance')
     expect(predictedBy(plan)).toEqual({ 'Job external-secrets-operator/eso-from-metadata': 'run' })
+  })
+
+  test('gives no warning, and no object twice, under Flux', async () => {
+    await addFlux(cluster)
+    const plan = await run({ mode: 'plan', engine: 'flux' })
+    expect(plan).toSucceed()
+    expect(plan.warnings).toEqual([])
+    expect(plan.result.syncPlan).toEqual({ upgrades: [], changes: [], unchecked: [] })
   })
 
   test("fails before any write on a child's package and on a built-in kind that does not exist", async () => {

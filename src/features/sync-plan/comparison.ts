@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util'
 import { hasStatus } from '../../kube/api-error.ts'
 import { diffOf } from '../../kube/comparison.ts'
 import { describe, withoutStringData, type KubeObject } from '../../kube/objects.ts'
@@ -24,15 +23,17 @@ export async function compare(run: Run, coming: ComingSync, target: Target): Pro
   if (treatment === 'hook') return { target }
   try {
     const live = await coming.liveOf(target)
+    if (!live && run.changes.hasCreated(describe(manifest))) return { target, isListed: true }
     if (live && treatment === 'created if missing') return { target, live }
     if (coming.model.isEncrypted(manifest)) {
       return { target, live, obstacle: live && 'it is encrypted, so only the cluster can tell whether it changes' }
     }
-    const first = run.changes.hasChanged(describe(manifest)) ? coming.installedFirst(target) : undefined
-    const isListed = first !== undefined && isDeepStrictEqual(withoutPlace(first), withoutPlace(manifest))
-    if (live) return { target, live, isListed, ...(await coming.model.predict(target, live)) }
-    const after = withoutStringData(manifest)
-    return { target, after, isListed, ...(!isListed && (await validate(run, after))) }
+    if (!live) {
+      const after = withoutStringData(manifest)
+      return { target, after, ...(await validate(run, after)) }
+    }
+    const isListed = run.changes.hasChanged(describe(manifest)) && coming.installedFirst(target) !== undefined
+    return { target, live, isListed, ...(await coming.model.predict(target, live)) }
   } catch (error) {
     return { target, obstacle: refusalOf(run, error) }
   }
@@ -55,9 +56,4 @@ async function validate(run: Run, object: KubeObject): Promise<Pick<Comparison, 
   } catch (error) {
     return hasStatus(error, 404) ? { isUnvalidated: true } : { refusal: refusalOf(run, error) }
   }
-}
-
-/** Kustomize may give a namespace to a kind that has none. */
-function withoutPlace(object: KubeObject): KubeObject {
-  return { ...object, metadata: { ...object.metadata, namespace: undefined } }
 }

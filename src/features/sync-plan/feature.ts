@@ -16,7 +16,8 @@ export function syncPlan(feature: ComingSyncFeature): Feature<ComingSync | undef
   return {
     ...ONLY_LOOKS,
     decide: ({ decisionOf }) => decisionOf(feature),
-    async apply(run, coming) {
+    // By the last phase the plan's first part is complete, so nothing of it is listed again.
+    async awaitHealthy(run, coming) {
       if (!coming || run.policy.writes) return
       const plan = await planSync(run, coming)
       run.report({ syncPlan: plan, ...(plan.changes.some(isSyncWrite) && { changed: true }) })
