@@ -315,7 +315,8 @@ describe('a sync into a namespace that is being deleted', () => {
   test("names the namespace at once where the sync is a child's, before a right that it lacks too", async () => {
     await terminate()
     commitFolders({ 'apps/late': [settings, object('v1', 'ServiceAccount', 'default/robot')] })
-    commitRoot([application('late', { syncPolicy })])
+    // A set is not rendered and may grant the right, so preflight leaves this commit to the sync.
+    commitRoot([application('late', { syncPolicy }), applicationSet('teams')])
     const done = await run({ timeout: timeoutOf(20) })
     expect(done.result.problems).toMatchObject([{ ...terminating, cause: expect.stringContaining('config > late') }])
     expect(done.log).not.toMatch(GRACE_PERIOD)
