@@ -21,6 +21,7 @@ export const argoCdEngine: Engine = {
   namespace: ARGOCD_NAMESPACE,
   operatorPackage: 'openshift-gitops-operator',
   tree: 'gitops',
+  patchesAnyFolder: false,
   root: ROOT_APPLICATION,
   ranges: ARGO_CD_RANGES,
   followsRedirects: false,

@@ -17,6 +17,7 @@ export const fluxEngine: Engine = {
   namespace: FLUX_NAMESPACE,
   operatorPackage: 'flux-operator',
   tree: 'gitops/flux',
+  patchesAnyFolder: true,
   root: ROOT_KUSTOMIZATION,
   ranges: FLUX_RANGES,
   followsRedirects: true,
