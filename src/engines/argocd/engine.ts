@@ -9,6 +9,7 @@ import {
   readTracking,
   ROOT_APPLICATION,
 } from './application.ts'
+import { argoCdForecast } from './forecast/feature.ts'
 import { isMadeByOperator } from './instance.ts'
 import { needingSync, rootSync } from './rendering.ts'
 import { holdsCredential } from './repository/access.ts'
@@ -24,7 +25,7 @@ export const argoCdEngine: Engine = {
   root: ROOT_APPLICATION,
   ranges: ARGO_CD_RANGES,
   followsRedirects: false,
-  features: [signIn, argoCdRoot],
+  features: [signIn, argoCdRoot, ...argoCdForecast],
   isTracked,
   isTrackedByRoot,
   reserves: (object) => isHook(object) || isMadeByOperator(object),

@@ -4,6 +4,7 @@ import { KINDS } from '../../kube/kinds.ts'
 import { isKind } from '../../kube/objects.ts'
 import type { Engine } from '../engine.ts'
 import { fluxRoot } from './feature.ts'
+import { fluxForecast } from './forecast.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { FLUX_NAMESPACE } from './objects.ts'
 import { needingSync, rootSync } from './rendering.ts'
@@ -20,7 +21,7 @@ export const fluxEngine: Engine = {
   root: ROOT_KUSTOMIZATION,
   ranges: FLUX_RANGES,
   followsRedirects: true,
-  features: [fluxRoot],
+  features: [fluxRoot, ...fluxForecast],
   isTracked: isLabelled,
   isTrackedByRoot,
   reserves: (object) => isKind(object, KINDS.fluxInstance) || isEncrypted(object) || isWiringHook(object),
