@@ -20,10 +20,13 @@ export const matching = (lines, pattern) => lines.filter((line) => pattern.test(
 export const pullSecretOn = async (cluster, id = PULL_SECRET) =>
   JSON.parse((await cluster.secretData(id))['.dockerconfigjson'])
 
+/** Changes nothing in a kustomization, but a runner with git alone cannot render it. The engine then has to tell. */
+export const TAKES_KUSTOMIZE = { buildMetadata: [] }
+
 /** Commits the overlay `public` as the base and these objects, and returns the commit. */
-export function commitOverlay(repository, objects, resources = ['../../base']) {
+export function commitOverlay(repository, objects, resources = ['../../base'], fields = {}) {
   const folder = 'gitops/overlays/public'
   const files = objects.map((object, index) => [`${folder}/${index}.yaml`, stringify(object)])
-  const kustomization = { resources: [...resources, ...objects.map((_, index) => `${index}.yaml`)] }
+  const kustomization = { ...fields, resources: [...resources, ...objects.map((_, index) => `${index}.yaml`)] }
   return repository.commit({ ...Object.fromEntries(files), [`${folder}/kustomization.yaml`]: stringify(kustomization) })
 }

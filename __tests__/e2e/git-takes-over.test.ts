@@ -1,7 +1,8 @@
 import { describe, expect, test } from '@jest/globals'
 import { manifest } from '../sandbox/api/objects.ts'
 import { useCluster } from '../sandbox/jest.ts'
-import { ADMIN_GROUP, ARGOCD, commitOverlay, GITOPS, matching, ROOT } from './baseline.ts'
+import { note } from '../scenarios/argocd-cluster.ts'
+import { ADMIN_GROUP, ARGOCD, commitOverlay, GITOPS, matching, ROOT, TAKES_KUSTOMIZE } from './baseline.ts'
 
 const WEB_TERMINAL = 'openshift-operators/web-terminal'
 
@@ -25,6 +26,7 @@ describe('a cluster that follows a branch', () => {
       cluster.git.own,
       [],
       ['../../bootstrap', '../../operators/web-terminal', '../../operators/external-secrets'],
+      TAKES_KUSTOMIZE,
     )
 
     const first = await run()
@@ -144,7 +146,8 @@ describe('a cluster that follows a branch', () => {
 
   test('keeps a token that someone has put into the live URL out of every output', async () => {
     const token = 'ghp_inTheLiveUrl0123456789'
-    const repoURL = cluster.git.create('team/config', { 'README.md': '' }).url.replace('//', `//robot:${token}@`)
+    const files = { 'gitops/overlays/public/note.json': JSON.stringify(note('a')) }
+    const repoURL = cluster.git.create('team/config', files).url.replace('//', `//robot:${token}@`)
     cluster.argo.pause()
     await cluster.patch('Application', ROOT, { spec: { source: { repoURL } } })
     const planned = await cluster.run({ inputs: { mode: 'plan', 'gitops-bridge': 'true' }, secrets: [token] })
