@@ -8,6 +8,7 @@ dependencies:
   - kubernetes-client=1.34
   - etcd=3.4
   - kustomize=5.8
+  - kubernetes-helm=4.2
   - flux=2.8
   - act=0.2.87
   - actionlint=1.7.12

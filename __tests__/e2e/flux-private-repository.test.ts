@@ -46,10 +46,10 @@ describe('Flux on a hosted cluster, from a private repository with its own CA', 
   const cluster = useCluster({ platform: 'KubeVirt' })
   let flux, repo, host, sshd
 
-  const run = (inputs = {}) =>
+  const run = (inputs = {}, tools = ['kustomize']) =>
     cluster.run({
       files: FILES,
-      tools: ['kustomize'],
+      tools,
       secrets: [host.token, btoa(host.token), AGE_KEY, btoa(`${AGE_KEY}\n`), management.token],
       inputs: {
         engine: 'flux',
@@ -153,7 +153,8 @@ describe('Flux on a hosted cluster, from a private repository with its own CA', 
 
   test('a build failure is named', async () => {
     newCommit(overlayOf('absent.yaml'))
-    const failed = await run()
+    // With kustomize on the runner, preflight would name it before Flux does.
+    const failed = await run({ 'overlays-path': '' }, [])
     expect(failed).toFailWith('SYNC_PATH_INVALID')
     expect(failed.errors.join()).toContain('absent.yaml')
     expect(failed.outputs['sync-status']).toBe('OutOfSync')

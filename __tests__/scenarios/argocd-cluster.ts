@@ -51,7 +51,7 @@ export function treeOf(cluster) {
     start: (inputs = {}) => cluster.start(options(inputs)),
     run: (inputs = {}) => cluster.run(options(inputs)),
     /** Makes these the objects of the root's overlay, beside the base. */
-    commitRoot: (objects) => commitOverlay(cluster.git.own, objects),
+    commitRoot: (objects, fields = {}) => commitOverlay(cluster.git.own, objects, undefined, fields),
     /** Maps each folder to its objects. */
     commitFolders(folders) {
       const files = Object.entries(folders).map(([folder, objects]) => [

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from '@jest/globals'
-import { ROOT } from '../e2e/baseline.ts'
+import { ROOT, TAKES_KUSTOMIZE } from '../e2e/baseline.ts'
 import { phasesOf } from '../e2e/operator-story.ts'
 import { idOf } from '../sandbox/api/mirror.ts'
 import { manifest, now } from '../sandbox/api/objects.ts'
@@ -36,7 +36,7 @@ describe('a root with children, grandchildren and generated Applications', () =>
       'apps/monitoring': [note('monitoring')],
       'teams/blue': [note('blue')],
     })
-    commitRoot(ROOT_OBJECTS)
+    commitRoot(ROOT_OBJECTS, TAKES_KUSTOMIZE)
     first = await run()
   })
 
