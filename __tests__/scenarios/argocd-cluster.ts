@@ -45,13 +45,14 @@ export function applicationSet(name, git = {}) {
   return object('argoproj.io/v1alpha1', 'ApplicationSet', `${NAMESPACE}/${name}`, { spec: { generators, template } })
 }
 
-export function treeOf(cluster) {
+/** `fields` go into the root's kustomization. */
+export function treeOf(cluster, fields = {}) {
   const options = (inputs) => withInputs({ 'gitops-revision': 'main', ...inputs })
   return {
     start: (inputs = {}) => cluster.start(options(inputs)),
     run: (inputs = {}) => cluster.run(options(inputs)),
     /** Makes these the objects of the root's overlay, beside the base. */
-    commitRoot: (objects, fields = {}) => commitOverlay(cluster.git.own, objects, undefined, fields),
+    commitRoot: (objects) => commitOverlay(cluster.git.own, objects, undefined, fields),
     /** Maps each folder to its objects. */
     commitFolders(folders) {
       const files = Object.entries(folders).map(([folder, objects]) => [

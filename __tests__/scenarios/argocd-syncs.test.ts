@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { parse, stringify } from 'yaml'
-import { commitOverlay, GITOPS, METADATA, ROOT } from '../e2e/baseline.ts'
+import { commitOverlay, GITOPS, METADATA, ROOT, TAKES_KUSTOMIZE } from '../e2e/baseline.ts'
 import { follow, problemOf, subscription, withInputs } from '../e2e/operator-story.ts'
 import { RELEASED } from '../e2e/recording.ts'
 import { manifest } from '../sandbox/api/objects.ts'
@@ -55,7 +55,7 @@ function syncsOf(cluster) {
     operation,
     start: (inputs = {}) => cluster.start(options(inputs)),
     run: (inputs = {}) => cluster.run(options(inputs)),
-    commit: (objects, resources = undefined) => commitOverlay(cluster.git.own, objects, resources),
+    commit: (objects, resources = undefined) => commitOverlay(cluster.git.own, objects, resources, TAKES_KUSTOMIZE),
     bannerText: () => cluster.peek('ConfigMap', 'default/banner')?.data.text,
     /** Has Argo CD find `commit` by itself, and waits until its sync has reached `state`. */
     async pollUntil(commit, state) {
@@ -143,8 +143,7 @@ describe('a commit that cannot sync', () => {
     ['a number in a ConfigMap', banner(1), 'ConfigMap default/banner'],
     ['an unknown kind', widget, 'Widget default/widget'],
   ])('is named long before its retries end, and gives way to its correction: %s', async (text, mistake, name) => {
-    // A new Job may bring any kind, so preflight leaves this commit to the sync.
-    commit([mistake, suspendedJob('installer')])
+    commit([mistake])
     const failed = await run({ timeout: timeoutOf(10) })
     expect(failed).toFailWith('SYNC_FAILED')
     expect(failed.result.problems).toEqual([expect.objectContaining({ object: name })])

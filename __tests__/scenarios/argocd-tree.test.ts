@@ -24,7 +24,7 @@ const named = (name) => `Application ${NAMESPACE}/${name}`
 
 describe('a root with children, grandchildren and generated Applications', () => {
   const cluster = useCluster({ externalAuth: 'none' })
-  const { run, commitRoot, commitFolders, textOf } = treeOf(cluster)
+  const { run, commitRoot, commitFolders, textOf } = treeOf(cluster, TAKES_KUSTOMIZE)
   const ROOT_OBJECTS = [application('platform'), applicationSet('teams')]
   let first
 
@@ -36,7 +36,7 @@ describe('a root with children, grandchildren and generated Applications', () =>
       'apps/monitoring': [note('monitoring')],
       'teams/blue': [note('blue')],
     })
-    commitRoot(ROOT_OBJECTS, TAKES_KUSTOMIZE)
+    commitRoot(ROOT_OBJECTS)
     first = await run()
   })
 
@@ -195,7 +195,7 @@ describe('a root with children, grandchildren and generated Applications', () =>
 
 describe('what the user chose for a child', () => {
   const cluster = useCluster({ externalAuth: 'none' })
-  const { run, commitRoot, commitFolders, textOf } = treeOf(cluster)
+  const { run, commitRoot, commitFolders, textOf } = treeOf(cluster, TAKES_KUSTOMIZE)
 
   beforeAll(async () => expect(await run()).toSucceed())
 
@@ -300,7 +300,7 @@ describe('a sync into a namespace that is being deleted', () => {
   // The next attempt is an hour away, so a problem can only come from the first.
   const cluster = useCluster({ externalAuth: 'none', delays: { retry: 3_600_000 } })
   const syncPolicy = { automated: {}, retry: { limit: 5, backoff: { duration: '1h', maxDuration: '1h' } } }
-  const { run, commitRoot, commitFolders } = treeOf(cluster)
+  const { run, commitRoot, commitFolders } = treeOf(cluster, TAKES_KUSTOMIZE)
   const settings = object('v1', 'ConfigMap', 'leaving/settings')
   const terminating = { code: 'NAMESPACE_TERMINATING', object: 'Namespace leaving' }
   const GRACE_PERIOD = /Namespace leaving.*a failure if it lasts/
@@ -315,8 +315,7 @@ describe('a sync into a namespace that is being deleted', () => {
   test("names the namespace at once where the sync is a child's, before a right that it lacks too", async () => {
     await terminate()
     commitFolders({ 'apps/late': [settings, object('v1', 'ServiceAccount', 'default/robot')] })
-    // A set is not rendered and may grant the right, so preflight leaves this commit to the sync.
-    commitRoot([application('late', { syncPolicy }), applicationSet('teams')])
+    commitRoot([application('late', { syncPolicy })])
     const done = await run({ timeout: timeoutOf(20) })
     expect(done.result.problems).toMatchObject([{ ...terminating, cause: expect.stringContaining('config > late') }])
     expect(done.log).not.toMatch(GRACE_PERIOD)

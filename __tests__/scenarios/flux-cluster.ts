@@ -46,7 +46,7 @@ export function workload(name, image, more = {}) {
 export const after = (...names) => ({ dependsOn: names.map((name) => ({ name })) })
 export const blamed = ({ result }) => result.problems.map(({ code, object }) => `${code} ${object}`)
 
-/** A cluster that is bootstrapped before the tests of the enclosing `describe`. */
+/** A cluster that is bootstrapped before the tests of the enclosing `describe`. `options.kustomization` goes into the root's. */
 export function useFluxCluster(options = {}) {
   const cluster = useCluster()
   const optionsOf = (inputs) => ({ inputs: { engine: 'flux', 'gitops-revision': 'main', ...inputs } })
@@ -61,7 +61,11 @@ export function useFluxCluster(options = {}) {
     return cluster.git.own.commit({
       ...files,
       ...Object.fromEntries(names.map((name, index) => [`${OVERLAY}/${name}`, texts[index]])),
-      [`${OVERLAY}/kustomization.yaml`]: stringify({ resources: ['../../base', ...names], patches }),
+      [`${OVERLAY}/kustomization.yaml`]: stringify({
+        ...options.kustomization,
+        resources: ['../../base', ...names],
+        patches,
+      }),
     })
   }
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals'
 import { stringify } from 'yaml'
+import { TAKES_KUSTOMIZE } from '../e2e/baseline.ts'
 import { matching } from '../e2e/baseline.ts'
 import { conditionOf } from '../sandbox/api/objects.ts'
 import { timeoutOf } from '../sandbox/back-end.ts'
@@ -16,7 +17,7 @@ function deploymentOf(image) {
 }
 
 describe('the commits of a cluster under Flux', () => {
-  const { cluster, flux, run, start, commit, expectSynced } = useFluxCluster()
+  const { cluster, flux, run, start, commit, expectSynced } = useFluxCluster({ kustomization: TAKES_KUSTOMIZE })
   cluster.kubelet.rules.push((pod) => pod.spec.containers[0].image.endsWith(':slow') && { fault: 'slow' })
 
   /** Has Flux apply a commit whose health check then runs for its whole five minutes. */
@@ -63,8 +64,7 @@ describe('the commits of a cluster under Flux', () => {
     ['an unknown kind', { ...core('Widget', 'default/one'), apiVersion: 'example.com/v1' }, 'KIND_UNKNOWN'],
     ['a missing namespace', core('ConfigMap', 'nowhere/one'), 'SYNC_FAILED'],
   ])('%s gets 20 s while nothing is being installed', async (_, object, code) => {
-    // A new workload may bring any kind, so preflight leaves this commit to the sync.
-    commit([object, deploymentOf('example.com/installer:1')])
+    commit([object])
     const running = start()
     await running.waitForLog(/Kustomization .*a failure if it lasts/)
     running.kill()

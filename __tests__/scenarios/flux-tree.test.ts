@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from '@jest/globals'
+import { TAKES_KUSTOMIZE } from '../e2e/baseline.ts'
 import { matching } from '../e2e/baseline.ts'
 import { conditionOf } from '../sandbox/api/objects.ts'
 import { timeoutOf } from '../sandbox/back-end.ts'
@@ -13,7 +14,7 @@ const stateOf = ({ result }, name) => result.tree.find(({ object }) => object.en
 const readyOf = (cluster, id) => conditionOf(cluster.peek('Kustomization', id), 'Ready')
 
 describe('the layers under a Flux root', () => {
-  const { cluster, run, commitTree, expectSynced } = useFluxCluster()
+  const { cluster, run, commitTree, expectSynced } = useFluxCluster({ kustomization: TAKES_KUSTOMIZE })
   const textOf = (name) => cluster.peek('ConfigMap', `default/${name}`)?.data.text
   const mirror = () =>
     source('GitRepository', 'default/mirror', { url: cluster.git.own.url, ref: { name: 'refs/heads/main' } })
@@ -141,7 +142,7 @@ describe('the layers under a Flux root', () => {
 })
 
 describe("the objects that Flux's layers apply", () => {
-  const { cluster, run, start, commitTree, expectSynced } = useFluxCluster()
+  const { cluster, run, start, commitTree, expectSynced } = useFluxCluster({ kustomization: TAKES_KUSTOMIZE })
   const faults = new Map([['example.com/slow', 'slow']])
   cluster.kubelet.rules.push(
     ({ spec }) => faults.has(spec.containers[0].image) && { fault: faults.get(spec.containers[0].image) },
