@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { stringify } from 'yaml'
-import { note, operator } from '../scenarios/argocd-cluster.ts'
+import { application, note, operator } from '../scenarios/argocd-cluster.ts'
+import { addFlux } from '../sandbox/controllers/flux/flux.ts'
 import { smallestFiles } from '../sandbox/git/example.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { ARGOCD, GITOPS, matching } from './baseline.ts'
@@ -109,11 +110,58 @@ describe('a runner with git alone', () => {
   })
 })
 
+describe('Flux and a runner with git alone', () => {
+  const cluster = useCluster({ externalAuth: 'none' })
+  const { create, runOn } = teamRepositories(cluster)
+
+  test('connects the External Secrets that the sync brings, in the same run', async () => {
+    await addFlux(cluster)
+    const base = BOOTSTRAP.replace('bootstrap?', 'flux/base?')
+    const repository = create({ 'clusters/prod/kustomization.yaml': stringify({ resources: [base] }) })
+    const run = () => runOn(repository, { engine: 'flux', 'cluster-outputs-path': 'outputs.json' }, { tools: [] })
+    const first = await run()
+    expect(first).toSucceed()
+    expect(createdBy(first)).toContain('ClusterSecretStore customer-key-vault')
+    expect((await run()).writes).toEqual([])
+  })
+})
+
+describe("an app of apps with the engine's operator in a child", () => {
+  const cluster = useCluster({ externalAuth: 'none' })
+  const { run } = teamRepositories(cluster)
+
+  test("starts on that child's channel, is not told to delete it, and leaves a refused object to the sync", async () => {
+    const files = Object.values(smallestFiles()).filter((text) => !text.includes('kind: Kustomization'))
+    const manifests = files
+      .join('---\n')
+      .replace('1.19', '1.18')
+      .replaceAll(/^ +namespace: .*\n/gm, '')
+    const destination = { server: 'https://kubernetes.default.svc', namespace: 'openshift-gitops-operator' }
+    const misspelt = { ...note('misspelt'), date: {} }
+    const done = await run((repoURL) => ({
+      'clusters/prod/a.yaml': yamlOf(application('gitops', { source: { repoURL }, destination }), misspelt),
+      'apps/gitops/a.yaml': manifests,
+    }))
+    expect(done).toSucceed()
+    expect(cluster.olm.runningVersion('openshift-gitops-operator')).toBe('1.18.3')
+    expect(matching([...done.warnings, ...done.notices], /git does not list/i)).toEqual([])
+    expect(done.result.changes).toContainEqual({
+      object: 'ConfigMap default/misspelt',
+      action: 'skipped',
+      note: 'left to the sync',
+    })
+  })
+})
+
 describe('overlays-path', () => {
   const cluster = useCluster()
   const { run } = teamRepositories(cluster)
-  const plan = (files) =>
-    cluster.run({ ...withInputs({ mode: 'plan', 'overlays-path': 'overlays' }), files, tools: ['kustomize'] })
+  const plan = (files, inputs = {}) =>
+    cluster.run({
+      ...withInputs({ mode: 'plan', 'overlays-path': 'overlays', ...inputs }),
+      files,
+      tools: ['kustomize'],
+    })
   const overlay = (fields) => ({
     'overlays/public/kustomization.yaml': stringify(fields),
     'overlays/public/a.yaml': yamlOf(note('extra')),
@@ -128,6 +176,13 @@ describe('overlays-path', () => {
     expect(refused).toFailWith('INPUT_INVALID')
     expect(refused.errors[0]).toContain(`Subscription ${undone}`)
     expect(refused.errors[0]).toContain('operator-channels and skip-operators')
+  })
+
+  test('is refused without gitops-repo if the action has no overlay of its name', async () => {
+    const files = { 'overlays/prod/kustomization.yaml': stringify({ resources: [base] }) }
+    const refused = await plan(files, { 'gitops-overlay': 'prod' })
+    expect(refused).toFailWith('INPUT_INVALID')
+    expect(refused.errors[0]).toMatch(/has no gitops.overlays.prod.*Give the gitops-repo/s)
   })
 
   test('is taken without gitops-repo if it only adds', async () => {

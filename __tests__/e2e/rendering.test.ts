@@ -102,6 +102,36 @@ describe('what Argo CD will sync', () => {
     expect(matching(createdBy(plan), /LimitRange|team|child/)).toEqual(['LimitRange default/first'])
   })
 
+  test('a hook with generateName and a repeated key pass, as they do in Argo CD', async () => {
+    const hook =
+      'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  generateName: hook-\n  namespace: default\n  annotations: {argocd.argoproj.io/hook: PostSync}'
+    const plan = await run(inProd({ 'hook.yaml': hook, 'a.yaml': `${yamlOf(note('a'))}kind: ConfigMap\n` }), PLAN)
+    expect(plan).toSucceed()
+    expect(notesOf(plan)).toEqual(['a'])
+  })
+
+  test("a commit cannot build a folder of the runner, or read the runner's variables through Helm", async () => {
+    const files = { 'private/kustomization.yaml': 'resources: [a.yaml]', 'private/a.yaml': yamlOf(note('private')) }
+    const folder = await run(inProd({ 'kustomization.yaml': 'resources: [../../../../../workspace/private]' }), PLAN, {
+      files,
+    })
+    expect(folder.notices.join()).toContain('may read files outside the repository')
+    expect(notesOf(folder)).toEqual([])
+
+    const helm = { releaseName: '{{ env "HOME" }}' }
+    const chart = await run(
+      (url) => ({ ...inProd({ 'a.yaml': yamlOf(child(url, 'chart', { helm })) }), 'apps/chart/Chart.yaml': CHART }),
+      PLAN,
+    )
+    expect(chart.log).toContain('its release name is a template')
+  })
+
+  test('a channel from the inputs is checked for a root that cannot be rendered', async () => {
+    const inputs = { ...PLAN, 'operator-channels': 'openshift-gitops-operator=gitops-9' }
+    const refused = await run(inProd({ 'kustomization.yaml': 'namePrefix: a-' }), inputs, { tools: [] })
+    expect(refused).toFailWith('CHANNEL_MISSING')
+  })
+
   const brokenPatch = {
     resources: ['a.yaml'],
     patches: [{ patch: `kind: Secret\nstringData: {password: ${PASSWORD}}` }],
@@ -259,6 +289,26 @@ describe('what Flux will sync', () => {
     expect(plan).toSucceed()
     expect(notesOf(plan).sort()).toEqual(['a', 'b', 'built-c', 'built-d'])
     expect(subscriptionsOf(plan)).toEqual(['flux-operator'])
+  })
+
+  test.each([
+    [
+      'a file that was not fetched',
+      { configMapGenerator: [{ name: 'a', files: ['../../scripts/run.sh'] }] },
+      /scripts/,
+    ],
+    [
+      'a Secret that is named after ciphertext',
+      { secretGenerator: [{ name: 'a', literals: ['a=ENC[AES256_GCM,data:x]'] }] },
+      /SOPS/,
+    ],
+  ])('%s is left to Flux', async (_, kustomization, reason) => {
+    const plan = await run(
+      { ...inProd({ 'kustomization.yaml': stringify(kustomization) }), 'scripts/run.sh': 'true' },
+      FLUX,
+    )
+    expect(plan).toSucceed()
+    expect(matching(plan.notices, /was not rendered/)).toEqual([expect.stringMatching(reason)])
   })
 
   test('a commit cannot bring a file of the runner into the plan', async () => {

@@ -1,6 +1,7 @@
 import { failOn, together } from '../core/problem.ts'
 import type { Engine } from '../engines/engine.ts'
 import { externalAuth } from '../features/external-auth/feature.ts'
+import { externalSecretsAfterSync } from '../features/external-secrets/after-sync.ts'
 import { externalSecrets } from '../features/external-secrets/feature.ts'
 import { metadata } from '../features/metadata/feature.ts'
 import { choiceRecord, operatorChoices } from '../features/operator-choices/feature.ts'
@@ -27,7 +28,7 @@ function stepsFor(engine: Engine): Step[] {
     { phase: 'Operators', features: [operatorChoices] },
     { phase: 'Operators', features: [rendering, overlay, operators] },
     { phase: engine.title, features: [source, externalAuth, metadata] },
-    { phase: engine.title, features: [externalSecrets, choiceRecord, ...engine.features] },
+    { phase: engine.title, features: [externalSecrets, externalSecretsAfterSync, choiceRecord, ...engine.features] },
   ]
 }
 

@@ -152,7 +152,7 @@ function warnAboutStrays({ log, engine }: Run, { tiers, added }: OverlayPlan, ro
   const unlisted = tiers
     .flat()
     .filter(({ live, claim }) => claim === 'ours' || (claim === 'not in git' && live && isNeverSynced(live)))
-    .filter(({ manifest }) => !ownership.lists(refOf(manifest)) && !added.includes(manifest))
+    .filter(({ manifest }) => !ownership.lists(refOf(manifest)) && !added.map(describe).includes(describe(manifest)))
   if (unlisted.length > 0) {
     log.warning(
       `We installed objects that git does not list, so nothing keeps them up to date: ${listOf(unlisted.map(({ manifest }) => describe(manifest)))}. Add them to the overlay in git, or delete them.`,

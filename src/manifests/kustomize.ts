@@ -1,12 +1,13 @@
-import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
-import { dirname, join, relative, resolve } from 'node:path'
-import { isMapping } from '../core/json.ts'
+import { mkdtempSync, writeFileSync } from 'node:fs'
+import { join, relative } from 'node:path'
 import { Failure } from '../core/problem.ts'
 import { runProgram } from '../core/subprocess.ts'
-import { isInside, type Checkout } from '../git/checkout.ts'
+import type { Checkout } from '../git/checkout.ts'
 import type { Manifest } from '../kube/objects.ts'
-import { isKustomization } from './overlays.ts'
-import { parseManifests, parseYaml } from './parse.ts'
+import { refuseFilesOutside, refuseFoldersOutside } from './confinement.ts'
+import { helmCommandIn } from './helm.ts'
+import { filesBelow } from './overlays.ts'
+import { parseManifests } from './parse.ts'
 import { readPlainTree } from './plain-tree.ts'
 import { explainRenderError } from './render-error.ts'
 import { CannotRender, InvalidSource, OptionMissing, type RenderJob } from './render-job.ts'
@@ -21,15 +22,16 @@ const OF_THE_RUNNER = /failed to run '|timeout running|no 'git' program|https?:\
 const OF_THE_COMMIT =
   /no such file or directory|unable to find one of 'kustomization|cycle detected|yaml: line \d|missing (metadata\.name|kind|Resource metadata)|already registered id|no matches for Id|operation does not apply|unable to parse SM or JSON patch/
 const OUTSIDE_ITS_FOLDER = /security; file '[^']*' is not in or below/
-/** The configuration of these may name files too, in ways that are not searched here. */
-const PLUGIN_FIELDS = ['generators', 'transformers', 'validators']
+const MISSING_FILE = /lstat ([^\s']+): no such file/
 
 export interface KustomizeBuild {
   /** Folders with a kustomization, as absolute paths. */
   readonly bases: readonly string[]
   readonly objects?: readonly Manifest[]
   /** Fields of a kustomization that the engine lays over them. `components` are absolute paths. */
-  readonly fields?: { readonly components?: readonly string[] } & Readonly<Record<string, unknown>>
+  readonly fields?: { readonly components?: readonly string[]; readonly patches?: readonly object[] } & Readonly<
+    Record<string, unknown>
+  >
   readonly enablesHelm?: boolean
   /** Whether a kustomization may read files outside its own folder. */
   readonly readsAnyFile?: boolean
@@ -47,13 +49,19 @@ export async function kustomize(job: RenderJob, build: KustomizeBuild): Promise<
   const renderer = await findKustomize()
   if (!renderer) return buildPlainly(checkout, build)
 
+  refuseFoldersOutside(checkout, [...build.bases, ...(build.fields?.components ?? [])])
+  if (build.fields?.patches?.some((patch) => 'path' in patch)) throw new CannotRender('one of its patches names a file')
   const { program, verb } = renderer
-  const args = [verb, folderToBuild(job, build), ...(build.enablesHelm ? ['--enable-helm'] : [])]
+  const args = [
+    verb,
+    folderToBuild(job, build),
+    ...(build.enablesHelm ? ['--enable-helm', `--helm-command=${helmCommandIn(job.scratch)}`] : []),
+  ]
   const options = { cwd: job.scratch, env: { ...env, TMPDIR: job.scratch }, signal }
   let output = await runProgram(program, args, options)
   if (output.code !== 0 && OUTSIDE_ITS_FOLDER.test(output.stderr)) {
     if (!build.readsAnyFile) throw new OptionMissing('load restrictor')
-    refuseReadsOfRunner(checkout)
+    refuseFilesOutside(checkout)
     output = await runProgram(program, [...args, '--load-restrictor=LoadRestrictionsNone'], options)
     // The file may be one that was not fetched.
     if (output.code !== 0) throw new CannotRender(causeOf(program, output.stderr, checkout))
@@ -61,6 +69,9 @@ export async function kustomize(job: RenderJob, build: KustomizeBuild): Promise<
   if (output.code === 0) return parseManifests(output.stdout, `the output of ${program}`)
 
   if (output.stderr.includes('must specify --enable-helm')) throw new OptionMissing('helm')
+  const missing = relative(checkout.folder, MISSING_FILE.exec(output.stderr)?.[1] ?? '/')
+  const wasNotFetched = checkout.files.includes(missing) || filesBelow(checkout.files, missing).length > 0
+  if (wasNotFetched) throw new CannotRender(`it reads ${missing}, which is in no kustomization's folder`)
   const cause = causeOf(program, output.stderr, checkout)
   if (OF_THE_RUNNER.test(output.stderr) || !OF_THE_COMMIT.test(output.stderr)) throw new CannotRender(cause)
   throw new InvalidSource(cause, 'Run kustomize build on that path, and commit the correction.')
@@ -91,21 +102,4 @@ function folderToBuild({ scratch }: RenderJob, { bases, objects = [], fields = {
   writeFileSync(join(folder, 'objects.yaml'), objects.map((object) => JSON.stringify(object)).join('\n---\n'))
   writeFileSync(join(folder, 'kustomization.yaml'), JSON.stringify(kustomization))
   return folder
-}
-
-/** Without its load restrictor, kustomize would read any file of the runner that a commit names. */
-function refuseReadsOfRunner({ folder, files }: Checkout): void {
-  for (const file of files.filter(isKustomization).map((path) => join(folder, path))) {
-    const kustomization = parseYaml(readFileSync(file, 'utf8'), file).find(isMapping) ?? {}
-    // A generator names a file as `path` or as `key=path`.
-    const paths = stringsOf(kustomization).flatMap((text) => [text, text.slice(text.indexOf('=') + 1)])
-    const leaves = (path: string): boolean => !isInside(folder, resolve(dirname(file), path))
-    const mayLeave = paths.some(leaves) || PLUGIN_FIELDS.some((field) => field in kustomization)
-    if (mayLeave) throw new CannotRender(`${relative(folder, file)} may read files outside the repository`)
-  }
-}
-
-function stringsOf(value: unknown): string[] {
-  if (typeof value === 'string') return [value]
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsOf) : []
 }

@@ -22,15 +22,28 @@ const KUBERNETES_SCALARS = [
   scalar('float', /^[-+]?(\.\d[\d_]*|\d[\d_]*(\.[\d_]*)?)(e[-+]?\d+)?$/i, toNumber),
 ]
 
+/** What Argo CD takes from a plain folder or from Helm, although kustomize and the API server would refuse it. */
+export const AS_ARGOCD_READS = { allowsDuplicateKeys: true, allowsGenerateName: true }
+type Leniency = Partial<typeof AS_ARGOCD_READS>
+
 /** The objects in a YAML stream, with Lists unpacked. No error quotes the text, which may hold a Secret. */
-export function parseManifests(text: string, origin: string): Manifest[] {
-  return parseYaml(text, origin).flatMap((value, index) => toManifests(value, origin, `document ${index + 1}`))
+export function parseManifests(text: string, origin: string, leniency: Leniency = {}): Manifest[] {
+  return parseYaml(text, origin, leniency)
+    .map((value) => (leniency.allowsGenerateName ? withName(value) : value))
+    .flatMap((value, index) => toManifests(value, origin, `document ${index + 1}`))
 }
 
 /** Returns one value per YAML document, and null for an empty document. */
-export function parseYaml(text: string, origin: string): unknown[] {
+export function parseYaml(text: string, origin: string, { allowsDuplicateKeys }: Leniency = {}): unknown[] {
   const options = { schema: 'failsafe', customTags: KUBERNETES_SCALARS, merge: true, resolveKnownTags: false }
-  return parseAllDocuments(text, { ...options, logLevel: 'error' }).map((document) => valueOf(document, origin))
+  const documents = parseAllDocuments(text, { ...options, uniqueKeys: !allowsDuplicateKeys, logLevel: 'error' })
+  return documents.map((document) => valueOf(document, origin))
+}
+
+/** A hook may leave its name to each sync. Until then it goes by the start of that name. */
+function withName(value: unknown): unknown {
+  if (!isMapping(value) || !isMapping(value.metadata)) return value
+  return { ...value, metadata: { name: value.metadata.generateName, ...value.metadata } }
 }
 
 function valueOf(document: Document, origin: string): unknown {

@@ -8,7 +8,7 @@ import type { Manifest } from '../../kube/objects.ts'
 import { helmTemplate } from '../../manifests/helm.ts'
 import { kustomize } from '../../manifests/kustomize.ts'
 import { filesBelow, kustomizationIn } from '../../manifests/overlays.ts'
-import { parseManifests } from '../../manifests/parse.ts'
+import { AS_ARGOCD_READS, parseManifests } from '../../manifests/parse.ts'
 import { CannotRender, InvalidSource, type Rendered, type RenderJob } from '../../manifests/render-job.ts'
 import type { RootPatch } from '../../run/state.ts'
 import type { Source } from './application.ts'
@@ -137,7 +137,7 @@ function readDirectory({ checkout }: RenderJob, { path, settings }: SourceToRend
     const text = statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : ''
     if (text.includes('+argocd:skip-file-rendering')) return []
     try {
-      return parseManifests(text, posix.join(path, name))
+      return parseManifests(text, posix.join(path, name), AS_ARGOCD_READS)
     } catch (error) {
       // Argo CD passes over a file that does not look like a manifest.
       const isManifest = ['apiVersion:', 'kind:', 'metadata:'].every((field) => text.includes(field))

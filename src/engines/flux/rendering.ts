@@ -24,6 +24,7 @@ import type { Sync, UnknownSync } from '../../run/sync.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { FLUX_NAMESPACE, isFluxKind, type Reference } from './objects.ts'
 import { SOURCE_ALIAS } from './source-alias.ts'
+import { isEncrypted } from './sops.ts'
 import { revisionOf, ROOT_SOURCE, type GitRepository } from './source.ts'
 
 /** The YAML files that the source-controller leaves out of an artifact by default. */
@@ -127,6 +128,10 @@ async function renderLayer(job: RenderJob, path: string, { spec = {} }: Layer): 
   const given = Object.entries({ namespace, patches, images, components }).filter(([, value]) => value?.length)
   const built = await kustomize(job, { ...resources, fields: Object.fromEntries(given), readsAnyFile: true })
   if (spec.postBuild && JSON.stringify(built).includes('${')) throw new CannotRender('Flux fills in its variables')
+  // Flux decrypts a generator's files before kustomize names the Secret after their hash.
+  const isNamedByCiphertext = (one: Manifest): boolean =>
+    isEncrypted(one) && !('sops' in one) && /-[a-z\d]{10}$/.test(one.metadata.name)
+  if (built.some(isNamedByCiphertext)) throw new CannotRender('it generates a Secret from a SOPS file')
   return { format, objects: built.map((object) => merged(object, { metadata: commonMetadata })) }
 }
 

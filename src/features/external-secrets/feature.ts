@@ -2,7 +2,7 @@ import { stringify } from 'yaml'
 import { Failure, together, type Problem } from '../../core/problem.ts'
 import { KINDS, type ConfigMap } from '../../kube/kinds.ts'
 import { describe, keyOf, refOf, type KubeObject } from '../../kube/objects.ts'
-import { rightsTo, WRITE, type Feature } from '../../run/feature.ts'
+import { rightsTo, WRITE, type Feature, type Preflight } from '../../run/feature.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
 import { stoppedBy, warnOf, type Run } from '../../run/run.ts'
 import { metadata } from '../metadata/feature.ts'
@@ -19,7 +19,7 @@ import { awaitRefresh, type Expectation } from './refresh.ts'
 import { isRotated } from './rotation.ts'
 import { EXTERNAL_SECRET, OPERAND_NAMESPACE, readsSameSecret, wiringFor, type Wiring } from './wiring.ts'
 
-const PACKAGE = 'openshift-external-secrets-operator'
+export const PACKAGE = 'openshift-external-secrets-operator'
 const WIRING_TASK = 'External Secrets wiring'
 const NOT_CONNECTED =
   'No eso-client-id is known, so External Secrets is not connected to Key Vault and does not refresh the pull secret.'
@@ -69,13 +69,12 @@ export const externalSecrets: Feature<WiringPlan | undefined> = {
   },
 
   async decide(preflight) {
-    const { decisionOf, settings, policy, log } = preflight
-    const [plan, { live, wanted }, secret] = await together([
+    const { decisionOf, log } = preflight
+    const [plan, { wanted }, { choice }] = await together([
       decisionOf(overlay),
       decisionOf(metadata),
       decisionOf(pullSecret),
     ])
-    const { choice, manager, found } = secret
     const operator = ourOperator(plan)
     if (!operator || !wanted.esoClientId) {
       // Without the wiring, this run cannot have an unusable pull secret replaced.
@@ -83,26 +82,7 @@ export const externalSecrets: Feature<WiringPlan | undefined> = {
       if (operator) log.notice(NOT_CONNECTED)
       return undefined
     }
-    const wiring = wiringFor(readTemplates(settings.runner.actionRoot), wanted)
-    const isNewSource =
-      wiring.externalSecret && choice.from === 'cluster' && !readsSameSecret(manager, wiring.externalSecret)
-    const isReplaced = isNewSource === true || choice.from === 'External Secrets'
-    const isInVault =
-      choice.from === 'vault' || (isReplaced && (await checkReplacement(preflight, wanted, found.additional)))
-    const isMetadataInGit = live !== undefined && preflight.engine.isTracked(live)
-    const isSameSource = wiring.externalSecret !== undefined && choice.from === 'cluster' && !isNewSource
-    const rotation = isSameSource ? isRotated(preflight, wanted, found.additional) : Promise.resolve(false)
-    rotation.catch(() => undefined)
-    return {
-      metadata: wanted,
-      wiring,
-      operator: describe(operator),
-      isHealthIgnored: isHealthIgnored(settings, operator.metadata, PACKAGE),
-      isRotated: rotation,
-      isMetadataInGit,
-      pullSecret: secret,
-      isRefreshRequired: isInVault || policy.audits,
-    }
+    return planWiring(preflight, operator)
   },
 
   apply(run, plan) {
@@ -134,6 +114,33 @@ export const externalSecrets: Feature<WiringPlan | undefined> = {
     if (plan.isProved) await excusing(run, plan, () => awaitRefresh(run, expectationOf(plan)))
     await awaitReplacement(run, plan.pullSecret.found, plan.pullSecret.nodes)
   },
+}
+
+/** Decides on the wiring for the operator of this Subscription. */
+export async function planWiring(preflight: Preflight, operator: KubeObject): Promise<WiringPlan> {
+  const { decisionOf, settings, policy } = preflight
+  const [{ live, wanted }, secret] = await together([decisionOf(metadata), decisionOf(pullSecret)])
+  const { choice, manager, found } = secret
+  const wiring = wiringFor(readTemplates(settings.runner.actionRoot), wanted)
+  const isNewSource =
+    wiring.externalSecret && choice.from === 'cluster' && !readsSameSecret(manager, wiring.externalSecret)
+  const isReplaced = isNewSource === true || choice.from === 'External Secrets'
+  const isInVault =
+    choice.from === 'vault' || (isReplaced && (await checkReplacement(preflight, wanted, found.additional)))
+  const isMetadataInGit = live !== undefined && preflight.engine.isTracked(live)
+  const isSameSource = wiring.externalSecret !== undefined && choice.from === 'cluster' && !isNewSource
+  const rotation = isSameSource ? isRotated(preflight, wanted, found.additional) : Promise.resolve(false)
+  rotation.catch(() => undefined)
+  return {
+    metadata: wanted,
+    wiring,
+    operator: describe(operator),
+    isHealthIgnored: isHealthIgnored(settings, operator.metadata, PACKAGE),
+    isRotated: rotation,
+    isMetadataInGit,
+    pullSecret: secret,
+    isRefreshRequired: isInVault || policy.audits,
+  }
 }
 
 function expectationOf({ metadata, operator, wiring, isRefreshRequired }: WiringPlan): Expectation {

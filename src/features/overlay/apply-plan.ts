@@ -14,6 +14,8 @@ export interface Pair {
 
 export interface Item extends Pair {
   readonly claim: Claim
+  /** Whether a refusal by the API server only leaves the object to the sync. */
+  readonly isOptional?: boolean
 }
 
 export interface ApplyPlan {
@@ -36,6 +38,8 @@ export interface ApplyPlanFacts {
   readonly enginePackage: string
   /** Whether `overlay` was rendered from the target commit. */
   readonly isFromGit?: boolean
+  /** Whether any object but those of operators is optional. */
+  readonly isLenient?: boolean
   readonly ownership: Ownership
 }
 
@@ -60,7 +64,11 @@ export function planApply(facts: ApplyPlanFacts): ApplyPlan {
       pair.live !== undefined && !isWrittenByUs(pair.live) && !OF_OPERATORS.some((kind) => isKind(pair.manifest, kind))
     return claim === 'not in git' || (claim === 'ours' && isOthers) ? 'left to the sync' : claim
   }
-  const items = pairs.map((pair): Item => ({ ...pair, claim: claimOf(pair) }))
+  const items = pairs.map((pair): Item => ({
+    ...pair,
+    claim: claimOf(pair),
+    ...(facts.isLenient && { isOptional: !OF_OPERATORS.some((kind) => isKind(pair.manifest, kind)) }),
+  }))
 
   const fromOverlay = items
     .filter(

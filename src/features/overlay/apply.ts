@@ -1,6 +1,6 @@
 import { messageOf, together, type Problem } from '../../core/problem.ts'
 import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
-import { hasStatus } from '../../kube/api-error.ts'
+import { ApiError, hasStatus } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, refOf, type Manifest, type Reader } from '../../kube/objects.ts'
 import { stoppedBy, type Run } from '../../run/run.ts'
@@ -16,11 +16,11 @@ const DEFERRED_TASK = 'deferred objects'
  * Applies what is ours, tier by tier, and returns the objects whose namespace or kind an operator has yet to bring.
  * Each object is a task named after it, so one that is refused holds up no other.
  */
-export async function applyOverlay(run: Run, { tiers }: ApplyPlan): Promise<Manifest[]> {
-  const deferred: Manifest[] = []
+export async function applyOverlay(run: Run, { tiers }: ApplyPlan): Promise<Item[]> {
+  const deferred: Item[] = []
   const applyOrDefer = async (item: Item): Promise<void> => {
     try {
-      if (!(await tryToApply(run, item))) deferred.push(item.manifest)
+      if (!(await tryToApply(run, item))) deferred.push(item)
     } catch (error) {
       run.log.info(`Gave up on ${messageOf(error)}`)
       throw error
@@ -33,11 +33,12 @@ export async function applyOverlay(run: Run, { tiers }: ApplyPlan): Promise<Mani
 }
 
 /** In the background, applies each deferred object as soon as the cluster can take it. */
-export function applyDeferred(run: Run, deferred: readonly Manifest[], ownership: Ownership): void {
+export function applyDeferred(run: Run, deferred: readonly Item[], ownership: Ownership): void {
   run.tasks.startDependent(DEFERRED_TASK, async (stop) => {
-    const apply = (manifest: Manifest): Promise<boolean> => applyWhenServed(stoppedBy(stop, run), manifest, ownership)
+    const apply = ({ manifest, isOptional }: Item): Promise<boolean> =>
+      applyWhenServed(stoppedBy(stop, run), manifest, ownership, isOptional)
     // Objects of one kind in one namespace all wait for the same thing, so the first waits on behalf of the others.
-    const groups = Map.groupBy(deferred, ({ apiVersion, kind, metadata }) =>
+    const groups = Map.groupBy(deferred, ({ manifest: { apiVersion, kind, metadata } }) =>
       [apiVersion, kind, metadata.namespace].join(),
     )
     await together(
@@ -50,12 +51,17 @@ export function applyDeferred(run: Run, deferred: readonly Manifest[], ownership
 }
 
 /** Applies an object once its namespace and kind exist. Returns false if the wait was stopped first. */
-export async function applyWhenServed(run: Run, manifest: Manifest, ownership?: Ownership): Promise<boolean> {
+export async function applyWhenServed(
+  run: Run,
+  manifest: Manifest,
+  ownership?: Ownership,
+  isOptional = false,
+): Promise<boolean> {
   const operatorsEnded = new AbortController()
   void run.tasks.idle().then(() => operatorsEnded.abort())
   const object = describe(manifest)
   const attempt = (onMissing: (problem: Problem) => Verdict) => async (read: Reader) => {
-    const problem = await attemptDeferred(run, read, manifest, ownership)
+    const problem = await attemptDeferred(run, read, { manifest, isOptional }, ownership)
     return problem ? onMissing(problem) : ready
   }
   const patiently = attempt(({ cause }) => waiting(`${cause} yet`))
@@ -74,7 +80,7 @@ export async function awaitOverlayKinds({ tasks }: Run): Promise<void> {
 async function attemptDeferred(
   run: Run,
   read: Reader,
-  manifest: Manifest,
+  { manifest, isOptional }: Omit<Item, 'claim'>,
   ownership: Ownership | undefined,
 ): Promise<Problem | undefined> {
   const { namespace } = manifest.metadata
@@ -84,7 +90,14 @@ async function attemptDeferred(
   ])
   if (!hasNamespace) return namespaceMissing(manifest)
   // Git may have got there first.
-  if (await tryToApply(run, { manifest, live, claim: live && ownership ? ownership.claim(manifest, live) : 'ours' }))
+  if (
+    await tryToApply(run, {
+      manifest,
+      live,
+      isOptional,
+      claim: live && ownership ? ownership.claim(manifest, live) : 'ours',
+    })
+  )
     return undefined
   return {
     code: 'KIND_UNKNOWN',
@@ -95,13 +108,16 @@ async function attemptDeferred(
 }
 
 /** Returns false if the object's namespace or kind does not exist. */
-async function tryToApply({ writer, changes }: Run, { manifest, live, claim }: Item): Promise<boolean> {
+async function tryToApply({ writer, changes }: Run, { manifest, live, claim, isOptional }: Item): Promise<boolean> {
   try {
     if (claim === 'ours') await writer.ensure(live, manifest, { force: false, conceals: true })
     else changes.record({ object: describe(manifest), action: 'skipped', note: claim })
     return true
   } catch (error) {
     if (hasStatus(error, 404)) return false
-    throw error
+    if (!isOptional || !(error instanceof ApiError)) throw error
+    // Argo CD's client-side apply takes some objects that a server-side apply refuses, such as one with an unknown field.
+    changes.record({ object: describe(manifest), action: 'skipped', note: 'left to the sync' })
+    return true
   }
 }

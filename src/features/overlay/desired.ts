@@ -1,13 +1,13 @@
 import { failOn, listOf, together } from '../../core/problem.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { describe, isKind, type Manifest } from '../../kube/objects.ts'
+import { describe, isKind, keyOf, refOf, type Manifest } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import { warnOf } from '../../run/run.ts'
 import type { DesiredState, Overlay } from '../../run/state.ts'
 import type { OperatorChoices } from '../operator-choices/choices.ts'
 import { operatorChoices } from '../operator-choices/feature.ts'
 import { rendering } from '../rendering/feature.ts'
-import type { Rendering } from '../rendering/rendering.ts'
+import type { RenderedSync, Rendering } from '../rendering/rendering.ts'
 import { isOwn } from '../source/choice.ts'
 import { source } from '../source/feature.ts'
 import { subscribesTo } from './apply-plan.ts'
@@ -18,6 +18,10 @@ import { overlayOf } from './load.ts'
 export interface Desired {
   readonly overlay: Overlay
   readonly choices: OperatorChoices
+  /** What installs the engine's operator, where the root is known not to list it. */
+  readonly added?: readonly Manifest[]
+  /** Whether the objects are from a user's repository, so that the engine may take one that the action cannot apply. */
+  readonly isLenient?: boolean
   /** What the engine will sync. It is missing when no sync is to come. */
   readonly rendering?: Rendering
 }
@@ -35,16 +39,17 @@ export async function decideDesired(given: Preflight, live: LiveObjects): Promis
   // The operator that brings the engine back must be the one that git lists.
   const hasEngine = (await live.subscriptions).some((one) => subscribesTo(one, engine.operatorPackage))
   const isDue = !policy.audits && (!choices.areSynced(cluster.root, target) || !hasEngine)
-  const rendered = isDue ? asPatched(await (await decisionOf(rendering)).render(), choices) : undefined
   const isForeign = !isOwn(target.source.repo, settings.runner)
+  const rendered = isDue ? asPatched(await (await decisionOf(rendering)).render(), choices) : undefined
   const unrendered = isForeign && !settings.git.overlaysPath ? overlayOf(local, [], preflight) : local
-  if (!rendered) return { overlay: unrendered, choices }
 
-  const overlay = rendered.root
+  const { overlay, added = [] } = rendered?.root
     ? fromGit(preflight, rendered, await withNamespace(rendered.root.objects, rendered, live), isForeign)
-    : unrendered
-  tellUnchecked(preflight, rendered, overlay)
-  return { overlay, rendering: rendered, choices }
+    : { overlay: unrendered }
+  if (rendered) tellUnchecked(preflight, rendered, overlay)
+  const fallback = choices.applyTo(overlay.fallback)
+  const isLenient = isForeign && !settings.git.overlaysPath
+  return { overlay: { ...overlay, fallback }, rendering: rendered, choices, added, isLenient }
 }
 
 /** The overlay that the runner has, as the root's patches will leave it. */
@@ -73,10 +78,10 @@ async function withNamespace(objects: readonly Manifest[], tree: Rendering, live
 
 function fromGit(
   preflight: Preflight,
-  { children }: Rendering,
+  { root, children }: Rendering,
   inGit: readonly Manifest[],
   isForeign: boolean,
-): Overlay {
+): Pick<Desired, 'overlay' | 'added'> {
   const { settings, engine, cluster, log } = preflight
   const { objects, reserved, fallback } = preflight.overlay
   const given = settings.git.overlaysPath ? [...objects, ...reserved] : []
@@ -89,14 +94,25 @@ function fromGit(
 
   // The engine's operator has to come first, wherever in the tree it is.
   const isEngine = (object: Manifest): boolean => subscribesTo(object, engine.operatorPackage)
-  const fromChild = inGit.some(isEngine) ? [] : children.flatMap((child) => installing(child.objects, isEngine))
-  const overlay = overlayOf(preflight.overlay, firstInstall([...inGit, ...fromChild], given, engine), preflight)
+  const inTree = [...(root ? [root] : []), ...children].flatMap(withDefaultNamespace)
+  const keys = new Set(inGit.map((object) => keyOf(refOf(object))))
+  const fromTree = inGit.some(isEngine)
+    ? []
+    : installing(inTree, isEngine).filter((one) => !keys.has(keyOf(refOf(one))))
+  const overlay = overlayOf(preflight.overlay, firstInstall([...inGit, ...fromTree], given, engine), preflight)
   if (overlay.fallback.length > 0 && !cluster.root) {
     log.notice(
       `Git does not list the operator of ${engine.title}, so the action adds it and nothing else. Commit it to keep it up to date: ${listOf(overlay.fallback.map(describe))}.`,
     )
   }
-  return overlay
+  return { overlay, added: [...fromTree, ...overlay.fallback] }
+}
+
+/** Gives OLM's objects the namespace that the engine will. */
+function withDefaultNamespace({ objects, namespace }: RenderedSync): Manifest[] {
+  const isOfOlm = (object: Manifest): boolean =>
+    isKind(object, KINDS.subscription) || isKind(object, KINDS.operatorGroup)
+  return objects.map((one) => (isOfOlm(one) ? { ...one, metadata: { namespace, ...one.metadata } } : one))
 }
 
 /** A Subscription among the objects, with its Namespace and its OperatorGroup. */

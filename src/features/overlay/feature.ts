@@ -17,7 +17,7 @@ const NOT_READ = 'A dry run does not read gitops-repo. Mode plan shows what the 
 export interface OverlayPlan extends ApplyPlan {
   /** The objects that only the engine's own steps may apply. */
   readonly reserved: readonly Manifest[]
-  /** The engine's operator, where git is known to lack it. A notice has said so. */
+  /** What installs the engine's operator, where the root is known not to list it. */
   readonly added: readonly Manifest[]
   /** What the engine will sync. It is missing when no sync is to come, and in an audit. */
   readonly rendering?: Rendering
@@ -38,7 +38,7 @@ export const overlay: Feature<OverlayPlan> = {
   async decide(preflight) {
     const { kube, engine, cluster, log } = preflight
     const live = new LiveObjects(kube, [...preflight.overlay.objects, ...preflight.overlay.fallback])
-    const { overlay: desired, rendering, choices } = await decideDesired(preflight, live)
+    const { overlay: desired, rendering, choices, added = [], isLenient } = await decideDesired(preflight, live)
     const [liveSubscriptions, pairs, fallback] = await together([
       live.subscriptions,
       live.pairs(desired.objects),
@@ -59,10 +59,11 @@ export const overlay: Feature<OverlayPlan> = {
       enginePackage,
       ownership,
       isFromGit,
+      isLenient,
     })
     const ours = plan.tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
     if (isFromGit) for (const field of secretFields(ours)) log.mask(field)
-    return { ...plan, reserved: desired.reserved, added: isFromGit ? desired.fallback : [], rendering, choices }
+    return { ...plan, reserved: desired.reserved, added, rendering, choices }
   },
 }
 

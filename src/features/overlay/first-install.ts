@@ -13,6 +13,9 @@ const GROUNDWORK = [
   ...[KINDS.secret, KINDS.configMap, KINDS.role, KINDS.roleBinding, KINDS.clusterRole, KINDS.clusterRoleBinding],
 ]
 
+export const NEEDS_REPOSITORY =
+  'Give the gitops-repo that holds your overlay. Or leave out overlays-path, and use operator-channels and skip-operators.'
+
 const keyOfObject = (object: Manifest): string => keyOf(refOf(object))
 
 /** Git's objects, but for those that must wait for the sync, and then those of `overlays-path` that git lacks. */
@@ -57,6 +60,6 @@ export function undoneBySync(given: readonly Manifest[], inGit: readonly Manifes
     code: 'INPUT_INVALID',
     object: 'input overlays-path',
     cause: `without gitops-repo the cluster syncs the action's own overlay, which undoes what yours changes or leaves out: ${listOf(undone.map(describe))}`,
-    fix: 'Give the gitops-repo that holds your overlay. Or leave out overlays-path, and use operator-channels and skip-operators.',
+    fix: NEEDS_REPOSITORY,
   }
 }

@@ -1,7 +1,12 @@
+import { join } from 'node:path'
+import { Failure } from '../../core/problem.ts'
 import { isCommit } from '../../git/revision.ts'
 import { describe } from '../../kube/objects.ts'
-import type { Feature } from '../../run/feature.ts'
+import { isFolder } from '../../manifests/overlays.ts'
+import { CannotRender } from '../../manifests/render-job.ts'
+import type { Feature, Preflight } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
+import { NEEDS_REPOSITORY } from '../overlay/first-install.ts'
 import { isOwn } from '../source/choice.ts'
 import { source, type SyncTarget } from '../source/feature.ts'
 import { remoteOf } from '../source/remote.ts'
@@ -37,9 +42,13 @@ function isBundledTree({ engine, settings: { git, runner } }: Run, { source, com
   return isOwnRef && !staysPinned && isOwn(source.repo, runner) && source.path.startsWith(`${engine.tree}/`)
 }
 
-async function renderTarget(run: Run, target: SyncTarget, isBundled: boolean): Promise<Rendering> {
-  const { settings, engine, kube } = run
+async function renderTarget(run: Preflight, target: SyncTarget, isBundled: boolean): Promise<Rendering> {
+  const { settings, engine, kube, policy, cluster } = run
   const { source, commit } = target
+  if (isBundled && settings.git.overlaysPath && !isFolder(join(settings.runner.actionRoot, source.path))) {
+    const cause = `without gitops-repo the cluster syncs the action's own repository, which has no ${source.path}`
+    throw new Failure({ code: 'INPUT_INVALID', object: 'input overlays-path', cause, fix: NEEDS_REPOSITORY })
+  }
   const known = isBundled || target.isUnreadable ? undefined : commit
   if (!isBundled && !known) {
     const reason = target.kind === 'range' ? 'the range fits several commits' : 'the runner cannot read the repository'
@@ -48,8 +57,13 @@ async function renderTarget(run: Run, target: SyncTarget, isBundled: boolean): P
 
   const repository = new Repository({ ...remoteOf(settings, source), temp: settings.runner.temp }, run)
   const read: ReadRevision = async (revision, work) => {
-    if (revision !== source.revision) return repository.at(await repository.commitOf(revision), work)
-    return known ? repository.at(known, work) : repository.inFolder(settings.runner.actionRoot, work)
+    if (revision === source.revision)
+      return known ? repository.at(known, work) : repository.inFolder(settings.runner.actionRoot, work)
+    const other = await repository.commitOf(revision)
+    // In the plan of a pull request, such a child gets the planned commit only with the merge.
+    if (!policy.writes && other !== commit && other === cluster.root?.appliedCommit)
+      throw new CannotRender(`it follows ${revision}, and not the planned revision`)
+    return repository.at(other, work)
   }
   try {
     return await renderTree(run, await engine.rootSync(kube, source), read)
