@@ -123,6 +123,8 @@ describe('a cluster that the upstream script has set up', () => {
     expect(adopted.outputs).toMatchObject({ 'sso-status': 'configured', 'synced-revision': upstream.head() })
     expect(adopted.writes.toSorted()).toEqual([
       `patch applications ${ROOT}`,
+      // The metadata gets the record of the source.
+      'patch configmaps openshift-gitops/aro-platform-metadata',
       `patch externalsecrets ${PULL_SECRET}`,
       'patch serviceaccounts external-secrets-operator/external-secrets-sa',
     ])
