@@ -83,10 +83,10 @@ function fromGit(
   isForeign: boolean,
 ): Pick<Desired, 'overlay' | 'added'> {
   const { settings, engine, cluster, log } = preflight
-  const { objects, reserved, fallback } = preflight.overlay
+  const { objects, reserved } = preflight.overlay
   const given = settings.git.overlaysPath ? [...objects, ...reserved] : []
   if (given.length > 0 && !isForeign && !settings.git.repo) {
-    const problem = undoneBySync([...given, ...fallback], inGit)
+    const problem = undoneBySync(given, inGit, engine.operatorPackage)
     // Once git has taken over, overlays-path changes nothing.
     if (problem && cluster.root?.hasSynced) warnOf(preflight, [problem])
     else failOn([problem])

@@ -49,11 +49,19 @@ export function hasRival(object: Manifest, others: readonly Manifest[]): boolean
 }
 
 /** Without `gitops-repo` the cluster syncs the action's own tree, which undoes whatever `overlays-path` has otherwise. */
-export function undoneBySync(given: readonly Manifest[], inGit: readonly Manifest[]): Problem | undefined {
+export function undoneBySync(
+  given: readonly Manifest[],
+  inGit: readonly Manifest[],
+  enginePackage: string,
+): Problem | undefined {
   const byKey = new Map(given.map((object) => [keyOfObject(object), object]))
+  // An overlay that has nothing of the bundled one only adds to it, and the engine's operator comes in any case.
+  const isDerived = inGit.some((object) => byKey.has(keyOfObject(object)))
   const undone = inGit.filter((object) => {
     const theirs = byKey.get(keyOfObject(object))
-    return theirs ? !hasFields(theirs, object) : isKind(object, KINDS.subscription)
+    return theirs
+      ? !hasFields(theirs, object)
+      : isDerived && isKind(object, KINDS.subscription) && !subscribesTo(object, enginePackage)
   })
   if (undone.length === 0) return undefined
   return {
