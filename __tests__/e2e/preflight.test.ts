@@ -50,10 +50,10 @@ describe('a cluster whose node pools upgrade in place', () => {
     const subscription = readFileSync('gitops/operators/compliance/subscription.yaml', 'utf8')
     const files = {
       'overlays/public/kustomization.yaml': 'resources: [one.yaml]',
-      'overlays/public/one.yaml': subscription,
+      'overlays/public/one.yaml': subscription.replaceAll('compliance', 'tracing'),
     }
     const run = await cluster.run({ inputs: { 'overlays-path': 'overlays' }, files, tools: ['kustomize'] })
-    expect(run.errors).toContainEqual(expect.stringContaining('its namespace openshift-compliance does not exist'))
+    expect(run.errors).toContainEqual(expect.stringContaining('its namespace openshift-tracing does not exist'))
     expect(run.writes).toEqual([])
   })
 
