@@ -60,14 +60,13 @@ export function planApply(facts: ApplyPlanFacts): ApplyPlan {
     const claim = revivesEngine(pair) ? 'ours' : ownership.claim(pair.manifest, pair.live)
     if (!facts.isFromGit) return claim
     // The engine takes over what others have made, where our apply would only meet their fields.
-    const isOthers =
-      pair.live !== undefined && !isWrittenByUs(pair.live) && !OF_OPERATORS.some((kind) => isKind(pair.manifest, kind))
+    const isOthers = pair.live !== undefined && !isWrittenByUs(pair.live) && !isOfOperator(pair.manifest)
     return claim === 'not in git' || (claim === 'ours' && isOthers) ? 'left to the sync' : claim
   }
   const items = pairs.map((pair): Item => ({
     ...pair,
     claim: claimOf(pair),
-    ...(facts.isLenient && { isOptional: !OF_OPERATORS.some((kind) => isKind(pair.manifest, kind)) }),
+    ...(facts.isLenient && { isOptional: !isOfOperator(pair.manifest) }),
   }))
 
   const fromOverlay = items
@@ -91,6 +90,10 @@ export function planApply(facts: ApplyPlanFacts): ApplyPlan {
     inGit: new Set(synced.map(describe)),
     ownership,
   }
+}
+
+function isOfOperator(manifest: Manifest): boolean {
+  return OF_OPERATORS.some((kind) => isKind(manifest, kind))
 }
 
 function installs(manifest: Manifest, subscription: Manifest | undefined): boolean {

@@ -41,15 +41,15 @@ export async function decideDesired(given: Preflight, live: LiveObjects): Promis
   const isDue = !policy.audits && (!choices.areSynced(cluster.root, target) || !hasEngine)
   const isForeign = !isOwn(target.source.repo, settings.runner)
   const rendered = isDue ? asPatched(await (await decisionOf(rendering)).render(), choices) : undefined
-  const unrendered = isForeign && !settings.git.overlaysPath ? overlayOf(local, [], preflight) : local
+  const isOnlyInGit = isForeign && !settings.git.overlaysPath
+  const unrendered = isOnlyInGit ? overlayOf(local, [], preflight) : local
 
   const { overlay, added = [] } = rendered?.root
     ? fromGit(preflight, rendered, await withNamespace(rendered.root.objects, rendered, live), isForeign)
     : { overlay: unrendered }
   if (rendered) tellUnchecked(preflight, rendered, overlay)
   const fallback = choices.applyTo(overlay.fallback)
-  const isLenient = isForeign && !settings.git.overlaysPath
-  return { overlay: { ...overlay, fallback }, rendering: rendered, choices, added, isLenient }
+  return { overlay: { ...overlay, fallback }, rendering: rendered, choices, added, isLenient: isOnlyInGit }
 }
 
 /** The overlay that the runner has, as the root's patches will leave it. */

@@ -33,11 +33,11 @@ export function firstInstall(inGit: readonly Manifest[], extra: readonly Manifes
     .map((object) => ('sops' in object ? (given.get(keyOfObject(object)) ?? object) : object))
 
   const keys = new Set(inGit.map(keyOfObject))
-  return [...fromGit, ...extra.filter((object) => !keys.has(keyOfObject(object)) && !hasRival(object, inGit))]
+  return [...fromGit, ...extra.filter((object) => !keys.has(keyOfObject(object)) && !conflictsInOlm(object, inGit))]
 }
 
 /** OLM works with one Subscription for a package, and with one OperatorGroup in a namespace. */
-export function hasRival(object: Manifest, others: readonly Manifest[]): boolean {
+export function conflictsInOlm(object: Manifest, others: readonly Manifest[]): boolean {
   if (isKind(object, KINDS.subscription)) {
     const { spec } = object as Partial<Subscription>
     return others.some((other) => subscribesTo(other, spec?.name ?? ''))

@@ -8,7 +8,7 @@ import { renderOverlay } from '../../manifests/render.ts'
 import type { DesiredState, EngineTraits, Overlay } from '../../run/state.ts'
 import { chooseOverlay, isOwn } from '../source/choice.ts'
 import { subscribesTo } from './apply-plan.ts'
-import { hasRival } from './first-install.ts'
+import { conflictsInOlm } from './first-install.ts'
 
 /** Chooses the overlay, and reads what is known of it offline: the user's folder, the bundled tree, or nothing. */
 export async function loadOverlay(settings: Settings, engine: EngineTraits, context: RunContext): Promise<Overlay> {
@@ -31,7 +31,7 @@ export function overlayOf(
 ): Overlay {
   const keys = new Set(all.map((object) => keyOf(refOf(object))))
   const bootstrap = readPlainTree(join(settings.runner.actionRoot, engine.tree, 'bootstrap'))
-  const lacking = bootstrap.filter((object) => !keys.has(keyOf(refOf(object))) && !hasRival(object, all))
+  const lacking = bootstrap.filter((object) => !keys.has(keyOf(refOf(object))) && !conflictsInOlm(object, all))
   const hasEngine = all.some((object) => subscribesTo(object, engine.operatorPackage))
   return {
     name,
