@@ -1,3 +1,4 @@
+import { getOrInsert } from '../core/get-or-insert.ts'
 import { retry } from '../core/retry.ts'
 import type { RunContext } from '../core/run-context.ts'
 import type { AzureSettings } from '../core/settings.ts'
@@ -32,9 +33,7 @@ export function createAzure(settings: AzureSettings & { tenantId?: string }, con
     hasIdentity: async () => settings.clientId !== undefined || arm.canSignIn(),
     cluster: (resourceId, longestWaitMs) => new AroCluster(resourceId, arm, context, longestWaitMs),
     checkSecret(client) {
-      const check = checks.get(client.clientSecret) ?? checkSecret(client, context)
-      checks.set(client.clientSecret, check)
-      return check
+      return getOrInsert(checks, client.clientSecret, () => checkSecret(client, context))
     },
   }
 }

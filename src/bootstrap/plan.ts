@@ -1,3 +1,4 @@
+import { getOrInsert } from '../core/get-or-insert.ts'
 import { together } from '../core/problem.ts'
 import type { DiagnosticScope, Feature, Preflight } from '../run/feature.ts'
 import { asHealthCheck, HEALTH_TASK, stoppedBy, type Run } from '../run/run.ts'
@@ -20,9 +21,7 @@ export class Plan {
   /** Lets all features decide side by side, and throws their problems together. */
   async decide(context: Omit<Preflight, 'decisionOf'>): Promise<void> {
     const decisionOf = <Decision>(feature: Feature<Decision>): Promise<Decision> => {
-      const pending = this.#pending.get(feature) ?? decide(feature)
-      this.#pending.set(feature, pending)
-      return pending as Promise<Decision>
+      return getOrInsert(this.#pending, feature, () => decide(feature)) as Promise<Decision>
     }
     const decide = async (feature: Feature): Promise<unknown> => {
       const decision = await feature.decide({ ...context, decisionOf })

@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../core/get-or-insert.ts'
 import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import {
@@ -69,8 +70,7 @@ export class Listing {
     const key = keyOf(ref)
     const listed = await this.#list(ref)
     if (listed) return { live: listed.get(key) }
-    const named = this.#named.get(key) ?? this.#read.get(ref).then((live) => ({ live }), unlessForbidden)
-    this.#named.set(key, named)
+    const named = getOrInsert(this.#named, key, () => this.#read.get(ref).then((live) => ({ live }), unlessForbidden))
     if (!(await named)) this.#onUnread(describe(ref))
     return named
   }
@@ -79,9 +79,9 @@ export class Listing {
     // Most trees stay in Argo CD's own namespace, and then need no right beyond it.
     const isLocal = namespace === ARGOCD_NAMESPACE && !isKind({ apiVersion, kind }, KINDS.subscription)
     const key = `${kind} ${isLocal}`
-    const list = this.#lists.get(key) ?? this.#fetch({ apiVersion, kind, namespace: isLocal ? namespace : undefined })
-    this.#lists.set(key, list)
-    return list
+    return getOrInsert(this.#lists, key, () =>
+      this.#fetch({ apiVersion, kind, namespace: isLocal ? namespace : undefined }),
+    )
   }
 
   async #fetch(query: Query): Promise<Listed> {

@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../core/get-or-insert.ts'
 import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type Deployment, type Pod } from '../../kube/kinds.ts'
 import { keyOf, refOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
@@ -32,16 +33,12 @@ export class TreeReader {
   }
 
   #getOne(ref: Ref): Promise<KubeObject | undefined> {
-    const object = this.#singles.get(keyOf(ref)) ?? this.#read.get(ref)
-    this.#singles.set(keyOf(ref), object)
-    return object
+    return getOrInsert(this.#singles, keyOf(ref), () => this.#read.get(ref))
   }
 
   #list(query: Query): Promise<ByKey | undefined> {
     const key = [query.apiVersion, query.kind, query.namespace].join()
-    const list = this.#lists.get(key) ?? this.#read.list(query).then(byKey, unlessForbidden)
-    this.#lists.set(key, list)
-    return list
+    return getOrInsert(this.#lists, key, () => this.#read.list(query).then(byKey, unlessForbidden))
   }
 }
 

@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../core/get-or-insert.ts'
 import type { Resource } from '../../kube/kinds.ts'
 import { keyOf, refOf, type KubeObject, type Manifest, type Reader } from '../../kube/objects.ts'
 import type { RenderedSync, Unchecked } from '../rendering/rendering.ts'
@@ -56,8 +57,6 @@ export class ComingSync<Model extends SyncModel = SyncModel> {
   async liveOf({ manifest, isServed }: Target): Promise<KubeObject | undefined> {
     if (!isServed) return undefined
     const ref = refOf(manifest)
-    const live = this.#live.get(keyOf(ref)) ?? this.#read.get(ref)
-    this.#live.set(keyOf(ref), live)
-    return live
+    return getOrInsert(this.#live, keyOf(ref), () => this.#read.get(ref))
   }
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { getOrInsert } from '../../core/get-or-insert.ts'
 import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type Deployment } from '../../kube/kinds.ts'
 import { refOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
@@ -84,9 +85,7 @@ export class Snapshot {
 
   #listPackages<T extends KubeObject>(query: Query): Promise<T[]> {
     const key = JSON.stringify(query)
-    const packages = this.#packages.get(key) ?? this.#kube.list(query)
-    this.#packages.set(key, packages)
-    return packages as Promise<T[]>
+    return getOrInsert(this.#packages, key, () => this.#kube.list(query)) as Promise<T[]>
   }
 }
 

@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../core/get-or-insert.ts'
 import { together } from '../../core/problem.ts'
 import { listOrGet } from '../../kube/by-name.ts'
 import type { KubeClient } from '../../kube/client.ts'
@@ -33,9 +34,7 @@ export class LiveObjects {
   async get(ref: Ref): Promise<KubeObject | undefined> {
     const kind = LISTED.find((one) => isKind(ref, one))
     if (kind) return (await this.#listed).get(keyOf(kind.namespaced ? ref : { ...ref, namespace: undefined }))
-    const read = this.#reads.get(keyOf(ref)) ?? this.#kube.get(ref)
-    this.#reads.set(keyOf(ref), read)
-    return read
+    return getOrInsert(this.#reads, keyOf(ref), () => this.#kube.get(ref))
   }
 
   pairs(objects: readonly Manifest[]): Promise<Pair[]> {

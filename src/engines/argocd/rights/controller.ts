@@ -1,4 +1,5 @@
 import type { V1SubjectAccessReview } from '@kubernetes/client-node'
+import { getOrInsert } from '../../../core/get-or-insert.ts'
 import type { KubeClient } from '../../../kube/client.ts'
 import type { BuiltIn } from '../../../kube/objects.ts'
 import type { Question, Rule } from '../../../kube/rbac.ts'
@@ -52,9 +53,7 @@ export class Controller {
 
   may(question: Question): Promise<boolean> {
     const key = JSON.stringify(question)
-    const answer = this.#answers.get(key) ?? this.#review(question)
-    this.#answers.set(key, answer)
-    return answer
+    return getOrInsert(this.#answers, key, () => this.#review(question))
   }
 
   /** Whether the operator has given the controller its rights, in the cluster and in its own namespace. */
