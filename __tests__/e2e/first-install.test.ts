@@ -6,6 +6,7 @@ import { smallestFiles } from '../sandbox/git/example.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { ARGOCD, GITOPS, matching } from './baseline.ts'
 import { phasesOf, withInputs } from './operator-story.ts'
+import { editsOf } from './sync-plan-story.ts'
 import { createdBy, teamRepositories, yamlOf } from './team-repository.ts'
 
 const BOOTSTRAP = 'https://github.com/org/aro-gitops-bootstrap.git//gitops/bootstrap?ref=v1'
@@ -70,6 +71,16 @@ describe('a repository that pins an older channel, without overlays-path', () =>
     expect(allowed.result.changes).toContainEqual(
       expect.objectContaining({ object: 'ConfigMap default/from-the-chart' }),
     )
+
+    // A chart can make Helm print its environment, so this Helm does just that.
+    const helm = `#!/bin/sh
+      [ "$1" = version ] && echo v3.19.0 && exit
+      echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: seen, namespace: default}, data: {names: $(env | cut -d= -f1 | tr '\\n' ' ')}}"`
+    const options = { tools: ['kustomize'], programs: { helm } }
+    const seen = await runOn(repository, { mode: 'plan', 'gitops-revision': 'charts' }, options)
+    const diff = editsOf(seen, 'ConfigMap default/seen').join()
+    expect(diff).toContain('HELM_CACHE_HOME')
+    expect(diff).not.toMatch(/INPUT_|GIT_|GITHUB_/)
   })
 
   test("gets git's channel back, not the bundled one, after the engine's Subscription was deleted", async () => {

@@ -2,11 +2,12 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { stringify } from 'yaml'
 import { application, note, object } from '../scenarios/argocd-cluster.ts'
-import { layer } from '../scenarios/flux-cluster.ts'
+import { layer, source } from '../scenarios/flux-cluster.ts'
 import { addFlux } from '../sandbox/controllers/flux/flux.ts'
 import { startGitHost } from '../sandbox/git/https-server.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { matching } from './baseline.ts'
+import { predictedBy } from './sync-plan-story.ts'
 import { createdBy, teamRepositories, yamlOf } from './team-repository.ts'
 
 const PLAN = { mode: 'plan' }
@@ -124,6 +125,13 @@ describe('what Argo CD will sync', () => {
       PLAN,
     )
     expect(chart.log).toContain('its release name is a template')
+  })
+
+  test('a renderer that hangs is ended after half the timeout, and the plan goes on without it', async () => {
+    const options = { tools: [], programs: { kustomize: '#!/bin/sh\nsleep 600\n' } }
+    const plan = await run(inProd({ 'kustomization.yaml': 'namePrefix: a-' }), { ...PLAN, timeout: '20s' }, options)
+    expect(plan).toSucceed()
+    expect(plan.notices.join()).toContain('fetching and rendering took more than 10 s')
   })
 
   test('a channel from the inputs is checked for a root that cannot be rendered', async () => {
@@ -271,7 +279,7 @@ describe('what Argo CD will sync', () => {
 
 describe('what Flux will sync', () => {
   const cluster = useCluster()
-  const { run } = teamRepositories(cluster)
+  const { run, create, runOn } = teamRepositories(cluster)
   const FLUX = { ...PLAN, engine: 'flux' }
   beforeAll(() => addFlux(cluster))
 
@@ -309,6 +317,19 @@ describe('what Flux will sync', () => {
     )
     expect(plan).toSucceed()
     expect(matching(plan.notices, /was not rendered/)).toEqual([expect.stringMatching(reason)])
+  })
+
+  test("a layer's version range is read by Flux's rules, which skip a tag of two parts", async () => {
+    const repository = create(undefined)
+    for (const tag of ['v1.2.5', 'v1.3']) {
+      repository.commit({ 'layers/shop/a.yaml': yamlOf(note(`of-${tag}`)) })
+      repository.tag(tag)
+    }
+    const releases = source('GitRepository', 'flux-system/releases', { url: repository.url, ref: { semver: '1.*' } })
+    const shop = layer('shop', { sourceRef: { kind: 'GitRepository', name: 'releases' } })
+    repository.commit(inProd({ 'a.yaml': yamlOf(releases, shop) }))
+    const planned = Object.keys(predictedBy(await runOn(repository, FLUX)))
+    expect(matching(planned, /^ConfigMap/)).toEqual(['ConfigMap default/of-v1.2.5'])
   })
 
   test('a commit cannot bring a file of the runner into the plan', async () => {

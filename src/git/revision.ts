@@ -3,7 +3,7 @@ import type { Log, RunContext } from '../core/run-context.ts'
 import { commitDatesOf } from './commit-dates.ts'
 import { installationToken } from './github-app.ts'
 import { lsRemote, type Refs } from './ls-remote.ts'
-import { ARGO_CD_RANGES, type RangeRules } from './range-rules.ts'
+import type { RangeRules } from './range-rules.ts'
 import type { NoAnswer, Remote } from './remote.ts'
 import { highestTags, isRange } from './version-range.ts'
 
@@ -36,7 +36,7 @@ export type Resolution =
 export async function resolveRevision(
   remote: Remote,
   { deadline, log }: RunContext,
-  ranges: RangeRules = ARGO_CD_RANGES,
+  ranges: RangeRules,
 ): Promise<Resolution> {
   const timeoutMs = Math.ceil(deadline.patience(TIMEOUT_MS))
   const signal = AbortSignal.any([deadline.signal, AbortSignal.timeout(timeoutMs)])

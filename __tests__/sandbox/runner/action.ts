@@ -54,7 +54,7 @@ async function runJob(options, running) {
 }
 
 function prepareJob(options, git) {
-  const { inputs = {}, files = {}, tools = [], action = '.' } = options
+  const { inputs = {}, files = {}, tools = [], programs = {}, action = '.' } = options
   const root = scratch('job')
   const [workspace, home, temp, bin] = ['workspace', 'home', 'temp', 'bin'].map((name) => join(root, name))
   for (const folder of [workspace, home, temp, bin]) fs.mkdirSync(folder)
@@ -67,6 +67,7 @@ function prepareJob(options, git) {
   // Only these, because a CI machine has kubectl and az in /usr/bin.
   for (const name of SYSTEM_PROGRAMS) fs.symlinkSync(systemProgram(name), join(bin, name))
   for (const name of ['node', ...tools]) fs.symlinkSync(tool(name === 'oc' ? 'kubectl' : name), join(bin, name))
+  for (const [name, script] of Object.entries(programs)) fs.writeFileSync(join(bin, name), script, { mode: 0o755 })
 
   const folder = resolve(PROJECT, action)
   const metadata = parse(fs.readFileSync(join(folder, 'action.yml'), 'utf8'))

@@ -7,6 +7,7 @@ import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals'
 import { Deadline } from '../../../src/core/deadline.ts'
+import { ARGO_CD_RANGES } from '../../../src/git/range-rules.ts'
 import { resolveRevision } from '../../../src/git/revision.ts'
 import { startGitHost } from '../../sandbox/git/https-server.ts'
 import { generateSshKey, startSshd } from '../../sandbox/git/sshd.ts'
@@ -21,7 +22,7 @@ const commits: Record<string, string> = {}
 const git = (command: string) =>
   execFileSync('git', command.split(' '), { cwd: work, env: process.env, encoding: 'utf8' }).trim()
 const resolve = (remote: object, deadline = new Deadline(60_000, new AbortController().signal)) =>
-  resolveRevision({ repo: work, revision: 'main', temp, ...remote }, { deadline, log })
+  resolveRevision({ repo: work, revision: 'main', temp, ...remote }, { deadline, log }, ARGO_CD_RANGES)
 const found = (name: string, kind = 'branch') => ({ outcome: 'found', commit: commits[name], kind })
 const because = (outcome: string, detail: RegExp) => ({ outcome, detail: expect.stringMatching(detail) })
 

@@ -59,7 +59,7 @@ async function renderTarget(run: Preflight, target: SyncTarget, isBundled: boole
   const read: ReadRevision = async (revision, work) => {
     if (revision === source.revision)
       return known ? repository.at(known, work) : repository.inFolder(settings.runner.actionRoot, work)
-    const other = await repository.commitOf(revision)
+    const other = await repository.commitOf(revision, engine.ranges)
     // In the plan of a pull request, such a child gets the planned commit only with the merge.
     if (!policy.writes && other !== commit && other === cluster.root?.appliedCommit)
       throw new CannotRender(`it follows ${revision}, and not the planned revision`)

@@ -1,10 +1,12 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { getOrInsert } from '../../core/get-or-insert.ts'
 import { messageOf } from '../../core/problem.ts'
 import type { RunContext } from '../../core/run-context.ts'
 import { fetchCommit, type FetchOptions } from '../../git/checkout.ts'
 import { gitEnvironment } from '../../git/environment.ts'
 import { installationToken } from '../../git/github-app.ts'
+import type { RangeRules } from '../../git/range-rules.ts'
 import type { Remote } from '../../git/remote.ts'
 import { isCommit, resolveRevision } from '../../git/revision.ts'
 import { CannotRender, type RenderJob } from '../../manifests/render-job.ts'
@@ -32,10 +34,10 @@ export class Repository {
   }
 
   /** The commit that a revision names now. */
-  commitOf(revision: string): Promise<string> {
-    return remember(this.#commits, revision, async () => {
+  commitOf(revision: string, ranges: RangeRules): Promise<string> {
+    return getOrInsert(this.#commits, revision, async () => {
       if (isCommit(revision)) return revision
-      const answer = await resolveRevision({ ...this.#remote, revision }, this.#context)
+      const answer = await resolveRevision({ ...this.#remote, revision }, this.#context, ranges)
       if (answer.outcome === 'found') return answer.commit
       throw new CannotRender(`the runner cannot find the revision ${revision}`)
     })
@@ -43,7 +45,7 @@ export class Repository {
 
   /** Does `work` on the files of a commit, within the time limit. */
   async at<T>(commit: string, work: (job: RenderJob) => Promise<T>): Promise<T> {
-    return this.#inTime(async () => work(await remember(this.#jobs, commit, () => this.#fetch(commit))))
+    return this.#inTime(async () => work(await getOrInsert(this.#jobs, commit, () => this.#fetch(commit))))
   }
 
   /** Like `at`, for a copy of the repository that the runner already has. */
@@ -89,10 +91,4 @@ export class Repository {
     }
     return (this.#options ??= connect())
   }
-}
-
-function remember<T>(known: Map<string, T>, key: string, make: () => T): T {
-  const value = known.get(key) ?? make()
-  known.set(key, value)
-  return value
 }
