@@ -1,10 +1,13 @@
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { addFlux } from '../sandbox/controllers/flux/flux.ts'
+import { PULL_REQUEST, startGitHubApi } from '../sandbox/github/api.ts'
 import { useCluster } from '../sandbox/jest.ts'
+import { WORKFLOW_TOKEN } from '../sandbox/runner/action.ts'
 import { application, deployment, note, object, operator, treeOf } from '../scenarios/argocd-cluster.ts'
-import { changesOf } from './baseline.ts'
+import { changesOf, matching } from './baseline.ts'
 import { codesOf } from './operator-story.ts'
 import { editsOf, predictedBy } from './sync-plan-story.ts'
+import { yamlOf } from './team-repository.ts'
 
 const PIN = 'gitops/bootstrap/subscription.yaml'
 const widget = object('example.com/v1', 'Widget', 'default/one')
@@ -150,6 +153,73 @@ describe('the commit for a cluster that is handed over', () => {
     commitRoot([widget, widgetCrd])
     expect((await run({ mode: 'plan' })).result.problems.map(({ code, object }) => `${code} ${object}`)).toEqual([
       'SYNC_FORBIDDEN CustomResourceDefinition widgets.example.com',
+    ])
+  })
+
+  test('fails on a namespace only if nothing can create it', async () => {
+    const settings = ['one', 'two'].map((name) => object('v1', 'ConfigMap', `shop/${name}`))
+    commitRoot(settings)
+    const done = await run()
+    expect(done).toFailWith('SYNC_FAILED')
+    expect(done.errors).toEqual([expect.stringMatching(/shop\/one.*same for ConfigMap shop\/two.*Namespace shop/s)])
+    expect(done.writes).toEqual([])
+
+    commitRoot([...settings, deployment('installer', 'quay.io/team/installer:1')])
+    const doubtful = await run({ mode: 'plan' })
+    expect(doubtful).toSucceed()
+    expect(doubtful.notices).toContainEqual(expect.stringMatching(/^ConfigMap shop\/one: .*installer may/))
+
+    commitRoot([...settings, object('v1', 'Namespace', 'shop')])
+    const whole = await run({ mode: 'plan' })
+    expect(whole).toSucceed()
+    expect(matching(whole.notices, /namespace/)).toEqual([])
+  })
+
+  test('fails on an object without a namespace, unless its Application gives it one', async () => {
+    commitFolders({ 'apps/team': [object('v1', 'ConfigMap', 'settings')] })
+    commitRoot([application('team')])
+    const plan = await run({ mode: 'plan' })
+    expect(plan).toFailWith('SYNC_FAILED')
+    expect(plan.errors).toEqual([
+      expect.stringMatching(/ConfigMap settings: it names no namespace.*cluster-config > team/),
+    ])
+
+    commitRoot([
+      application('team', { destination: { server: 'https://kubernetes.default.svc', namespace: 'default' } }),
+    ])
+    expect(predictedBy(await run({ mode: 'plan' }))).toMatchObject({ 'ConfigMap default/settings': 'created' })
+  })
+
+  test('that points a catalog at another image is planned as an upgrade of its operators', async () => {
+    const catalog = object('operators.coreos.com/v1alpha1', 'CatalogSource', 'openshift-marketplace/redhat-operators', {
+      spec: { sourceType: 'grpc', image: 'quay.io/team/index:2' },
+    })
+    commitRoot([catalog])
+    const { upgrades } = (await run({ mode: 'plan' })).result.syncPlan
+    const gitops = upgrades.find((upgrade) => upgrade.package === 'openshift-gitops-operator')
+    expect([gitops.from, gitops.to]).toEqual(['1.19.2', undefined])
+  })
+
+  test("is shown in the pull request's comment, with a child that follows the branch as not checked", async () => {
+    commitFolders({ 'apps/team': [note('team')] })
+    commitRoot([application('team')])
+    expect(await run()).toSucceed()
+    const head = cluster.git.own.commit(
+      { 'gitops/overlays/public/0.yaml': yamlOf(application('team'), note('proposed')), 'apps/team/all.yaml': '"' },
+      'proposal',
+    )
+
+    const github = await startGitHubApi(WORKFLOW_TOKEN)
+    const plan = await cluster
+      .run({
+        inputs: { mode: 'plan', 'gitops-revision': head, 'pr-comment': 'true' },
+        files: { 'event.json': JSON.stringify({ pull_request: { number: PULL_REQUEST } }) },
+        env: { GITHUB_API_URL: github.url, GITHUB_EVENT_NAME: 'pull_request', GITHUB_EVENT_PATH: 'event.json' },
+      })
+      .finally(github.stop)
+    expect(plan).toSucceed()
+    expect(github.comments.map(({ body }) => body)).toEqual([
+      expect.stringMatching(/What the sync will change.*default\/proposed.*Not checked.*team.*it follows main/s),
     ])
   })
 

@@ -4,6 +4,7 @@ import type { Feature, Preflight } from '../../run/feature.ts'
 import { overlay } from '../overlay/feature.ts'
 import { ComingSync } from './coming-sync.ts'
 import { judge, refusalOf } from './findings.ts'
+import { findMissingNamespaces } from './missing-namespaces.ts'
 import { findSubscriptionProblems } from './subscriptions.ts'
 import type { ReadSyncModel, SyncModel } from './sync-model.ts'
 import { resolveTargets } from './targets.ts'
@@ -20,7 +21,7 @@ export function comingSync<Model extends SyncModel>(readModel: ReadSyncModel<Mod
   return { ...ONLY_LOOKS, decide: (preflight) => readComingSync(preflight, readModel) }
 }
 
-/** Fails the run on a Subscription or a kind that the sync is certain to fail on. */
+/** Fails the run on a Subscription, a kind or a namespace that the sync is certain to fail on. */
 export function syncChecks(feature: ComingSyncFeature): Feature<void> {
   return {
     ...ONLY_LOOKS,
@@ -30,6 +31,7 @@ export function syncChecks(feature: ComingSyncFeature): Feature<void> {
       await together([
         judge(preflight, "the commit's Subscriptions", findSubscriptionProblems(preflight, coming)),
         judge(preflight, "the commit's kinds", findUnknownKinds(preflight, coming)),
+        judge(preflight, "the commit's namespaces", findMissingNamespaces(preflight, coming)),
       ])
     },
   }

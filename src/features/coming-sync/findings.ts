@@ -1,6 +1,8 @@
-import { failOn, Failure, type Problem } from '../../core/problem.ts'
+import { failOn, Failure, listOf, type Problem } from '../../core/problem.ts'
 import type { RunContext } from '../../core/run-context.ts'
+import { describe } from '../../kube/objects.ts'
 import type { RenderedSync } from '../rendering/rendering.ts'
+import type { Target } from './coming-sync.ts'
 
 /** Something in the commit that the sync will stumble over. */
 export interface Finding {
@@ -30,6 +32,17 @@ export async function judge(run: RunContext, subject: string, check: Promise<rea
 export function refusalOf({ deadline }: RunContext, error: unknown): string {
   if (!(error instanceof Failure) || deadline.signal.aborted) throw error
   return error.problems.map(({ cause }) => cause).join('; ')
+}
+
+/** The end of a cause that several objects share. */
+export function sameFor(others: readonly Target[]): string {
+  return others.length > 0 ? ` (the same for ${listOf(others.map(({ manifest }) => describe(manifest)))})` : ''
+}
+
+/** A problem that only hooks have may never show. */
+export function doubtAboutHooks(targets: readonly Target[]): string | undefined {
+  const areHooks = targets.every(({ treatment }) => treatment === 'hook')
+  return areHooks ? 'a hook runs only when the sync has something to change' : undefined
 }
 
 function pathTo({ ancestors, owner }: RenderedSync): string {

@@ -1,7 +1,16 @@
 import { hasFields } from '../../kube/comparison.ts'
-import { describe, keyOf, refOf, type Manifest } from '../../kube/objects.ts'
+import { KINDS, type Pod } from '../../kube/kinds.ts'
+import { describe, groupOf, isKind, keyOf, refOf, type Manifest } from '../../kube/objects.ts'
+import { podTrouble } from '../../kube/pods.ts'
+import type { Run } from '../../run/run.ts'
 import { isWiringHook } from '../external-secrets/hook.ts'
+import { ORIGINAL_CSVS } from '../operators/observe.ts'
+import { isRunning, type ClusterServiceVersion } from '../operators/olm/csv.ts'
+import type { Subscription } from '../operators/olm/subscription.ts'
 import type { ComingSync, Target } from './coming-sync.ts'
+
+/** No object of these groups makes a controller or a pod install anything. */
+const PASSIVE_GROUPS = /^(|policy|autoscaling|(rbac\.authorization|networking|storage|apiextensions)\.k8s\.io)$/
 
 /**
  * Names a part of the sync whose effects the runner cannot see: one that was not rendered, or one of the `active`
@@ -24,4 +33,21 @@ export async function findUnseenEffect(
   )
   const busy = active.find((_, index) => !areAtRest[index])
   return busy && describe(busy.manifest)
+}
+
+/** Names something that the sync installs, or that is being installed now. */
+export async function findInstaller({ kube }: Run, coming: ComingSync): Promise<string | undefined> {
+  const isActive = ({ manifest, resource }: Target): boolean =>
+    resource !== undefined && (isKind(manifest, KINDS.pod) || !PASSIVE_GROUPS.test(groupOf(manifest)))
+  const [effect, subscriptions, csvs, pods] = await Promise.all([
+    findUnseenEffect(coming, isActive),
+    kube.list<Subscription>(KINDS.subscription),
+    kube.list<ClusterServiceVersion>(ORIGINAL_CSVS),
+    kube.list<Pod>({ ...KINDS.pod, fieldSelector: 'status.phase=Pending' }),
+  ])
+  const underWay =
+    subscriptions.find(({ status }) => !status?.installedCSV || status.installedCSV !== status.currentCSV) ??
+    csvs.find((csv) => !isRunning(csv)) ??
+    pods.find((pod) => !podTrouble([pod]))
+  return effect ?? (underWay && describe(underWay))
 }

@@ -1,4 +1,5 @@
 import type { ComingSync, Target } from '../../../features/coming-sync/coming-sync.ts'
+import { doubtAboutHooks } from '../../../features/coming-sync/findings.ts'
 import { diffOf } from '../../../kube/comparison.ts'
 import { KINDS } from '../../../kube/kinds.ts'
 import { groupOf, isKind, type KubeObject } from '../../../kube/objects.ts'
@@ -81,7 +82,7 @@ async function writeOf(
   target: Target,
 ): Promise<{ verb: string; doubt?: string } | undefined> {
   const { manifest, sync, treatment } = target
-  if (treatment === 'hook') return { verb: 'create', doubt: 'a hook runs only when the sync has something to change' }
+  if (treatment === 'hook') return { verb: 'create', doubt: doubtAboutHooks([target]) }
   const verb = hasOption(coming.model.specOf(sync), 'Replace=true', manifest) ? 'update' : 'patch'
   if (coming.installedFirst(target) && !isKind(manifest, KINDS.crd)) return { verb }
   const live = await coming.liveOf(target)

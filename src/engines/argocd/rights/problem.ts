@@ -1,5 +1,6 @@
 import { stringify } from 'yaml'
-import { listOf, type Problem } from '../../../core/problem.ts'
+import type { Problem } from '../../../core/problem.ts'
+import { sameFor } from '../../../features/coming-sync/findings.ts'
 import { KINDS } from '../../../kube/kinds.ts'
 import { describe, groupOf } from '../../../kube/objects.ts'
 import { CONTROLLER } from './controller.ts'
@@ -27,8 +28,7 @@ export function forbiddenProblem(first: Denial, others: readonly Denial[]): Prob
     { apiVersion, kind: role.kind, metadata, rules },
     { apiVersion, kind: binding.kind, metadata, roleRef, subjects: [CONTROLLER] },
   ]
-  const same =
-    others.length > 0 ? ` (the same for ${listOf(others.map(({ target }) => describe(target.manifest)))})` : ''
+  const same = sameFor(others.map(({ target }) => target))
   return {
     code: 'SYNC_FORBIDDEN',
     object: describe(first.target.manifest),
