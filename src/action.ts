@@ -48,7 +48,7 @@ async function perform(
     result.engine = settings.engine
     result.cluster.name = settings.cluster.name
     result.cluster.apiUrl = settings.cluster.apiUrl
-    const overlay = await loadOverlay(settings, engine, { deadline, log })
+    const overlay = await loadOverlay({ settings, engine, deadline, log })
     result.overlay = overlay.name
     return { ...records, settings, policy: policyOf(settings), deadline, phase, engine, overlay }
   })

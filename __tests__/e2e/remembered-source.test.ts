@@ -112,6 +112,16 @@ describe.each(ENGINES)('under $engine', (traits) => {
       expect([...done.writes, ...done.warnings]).toEqual([])
     })
 
+    test('has that overlay of overlays-path rendered by such a run', async () => {
+      const files = {
+        'overlays/public/kustomization.yaml': 'resources: []',
+        'overlays/private/kustomization.yaml': 'resources: []',
+      }
+      const plan = await run({ mode: 'plan', 'overlays-path': 'overlays' }, { files, tools: ['kustomize'] })
+      expect(plan).toSucceed()
+      expect(plan.log).toMatch(/Rendering with kustomize build \S+overlays\/private/)
+    })
+
     test('gets that overlay back after its root is deleted', async () => {
       await removeRoot()
       const restored = await run()

@@ -1,5 +1,7 @@
 import { failOn, Failure, together } from '../core/problem.ts'
 import { refuseOtherEngines } from '../engines/engines.ts'
+import { overlayOnCluster } from '../features/overlay/load.ts'
+import { previousSource } from '../features/source/previous.ts'
 import { KINDS } from '../kube/kinds.ts'
 import { describe, isKind } from '../kube/objects.ts'
 import { isReadyWorker } from '../kube/readiness.ts'
@@ -10,10 +12,12 @@ import type { Plan } from './plan.ts'
 import type { Session } from './session.ts'
 
 /** Only reads. Throws everything that can be known to fail, together. */
-export async function preflight({ overlay }: Session, connected: Connected, plan: Plan): Promise<void> {
+export async function preflight(session: Session, connected: Connected, plan: Plan): Promise<void> {
   const { run, cluster, azure, accessReview } = connected
   try {
-    const decisions = plan.decide({ ...run, overlay: readablePart(run, overlay), cluster, azure })
+    const decisions = overlayOnCluster(session, previousSource({ ...run, cluster })).then((overlay) =>
+      plan.decide({ ...run, overlay: readablePart(run, overlay), cluster, azure }),
+    )
     const rights = accessReview.then(({ problem }) => failOn([problem]))
     await together([rights, Promise.try(checkWorkers, cluster), refuseOtherEngines(run), decisions])
   } catch (error) {

@@ -1,26 +1,40 @@
 import { join, posix } from 'node:path'
+import type { GitSource } from '../../core/result.ts'
 import type { RunContext } from '../../core/run-context.ts'
-import type { Settings } from '../../core/settings.ts'
 import { keyOf, refOf, type Manifest } from '../../kube/objects.ts'
 import { listOverlays } from '../../manifests/overlays.ts'
 import { readPlainTree } from '../../manifests/plain-tree.ts'
 import { renderOverlay } from '../../manifests/render.ts'
-import type { DesiredState, EngineTraits, Overlay } from '../../run/state.ts'
-import { chooseOverlay, isOwn } from '../source/choice.ts'
+import type { DesiredState, Overlay } from '../../run/state.ts'
+import { chooseOverlay, chooseSource, isOwn } from '../source/choice.ts'
 import { subscribesTo } from './apply-plan.ts'
 import { conflictsInOlm } from './first-install.ts'
 
-/** Chooses the overlay, and reads what is known of it offline: the user's folder, the bundled tree, or nothing. */
-export async function loadOverlay(settings: Settings, engine: EngineTraits, context: RunContext): Promise<Overlay> {
-  const bundled = join(settings.runner.actionRoot, engine.tree, 'overlays')
-  const { overlaysPath, repo } = settings.git
-  const name = chooseOverlay(settings, listOverlays(overlaysPath ?? bundled))
-  const place = { name, sourceRoot: posix.join(engine.tree, 'overlays') }
-  if (!overlaysPath && repo && !isOwn(repo, settings.runner)) return overlayOf(place, [], { settings, engine })
+type Context = Omit<DesiredState, 'overlay'> & RunContext
 
-  const all = overlaysPath ? await renderOverlay(join(overlaysPath, name), context) : readPlainTree(join(bundled, name))
-  context.log.info(`Overlay ${name}: ${all.length} objects`)
-  return overlayOf(place, all, { settings, engine })
+/** Chooses the overlay, and reads what is known of it offline: the user's folder, the bundled tree, or nothing. */
+export function loadOverlay(context: Context): Promise<Overlay> {
+  return readOverlay(chooseOverlay(context.settings, listOverlays(folderOfOverlays(context))), context)
+}
+
+/** The overlay is chosen before the cluster is read. This returns the one that the cluster keeps, if that is another. */
+export async function overlayOnCluster(context: Context & DesiredState, previous?: GitSource): Promise<Overlay> {
+  const { settings, overlay } = context
+  const name = posix.basename(chooseSource(settings, overlay, previous).source.path)
+  const isAnother = name !== overlay.name && listOverlays(folderOfOverlays(context)).includes(name)
+  return isAnother ? readOverlay(name, context) : overlay
+}
+
+function folderOfOverlays({ settings: { git, runner }, engine }: Context): string {
+  return git.overlaysPath ?? join(runner.actionRoot, engine.tree, 'overlays')
+}
+
+async function readOverlay(name: string, context: Context): Promise<Overlay> {
+  const { git, runner } = context.settings
+  const place = { name, sourceRoot: posix.join(context.engine.tree, 'overlays') }
+  const folder = join(folderOfOverlays(context), name)
+  if (git.overlaysPath) return overlayOf(place, await renderOverlay(folder, context), context)
+  return overlayOf(place, git.repo && !isOwn(git.repo, runner) ? [] : readPlainTree(folder), context)
 }
 
 /** Sorts the objects by who applies them, and adds the engine's operator if they lack it. */

@@ -8,7 +8,7 @@ import { recordedSource } from './record.ts'
 const DEFAULT_REVISIONS = ['main', 'refs/heads/main', 'HEAD']
 
 /** What the cluster syncs, or synced until its root was deleted. */
-export function previousSource(preflight: Preflight): GitSource | undefined {
+export function previousSource(preflight: Pick<Preflight, 'engine' | 'cluster'>): GitSource | undefined {
   return preflight.cluster.root?.source ?? recordedSource(preflight)
 }
 

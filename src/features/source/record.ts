@@ -16,7 +16,10 @@ export function recordOf({ repo, revision, path }: GitSource): Record<string, st
 }
 
 /** The source of the last apply. No run updates a ConfigMap that git owns, so a record there may be out of date. */
-export function recordedSource({ engine, cluster: { metadata } }: Preflight): GitSource | undefined {
+export function recordedSource({
+  engine,
+  cluster: { metadata },
+}: Pick<Preflight, 'engine' | 'cluster'>): GitSource | undefined {
   const annotations = metadata && !engine.isTracked(metadata) ? metadata.metadata.annotations : undefined
   const repo = annotations?.[ANNOTATIONS.repo]
   const revision = annotations?.[ANNOTATIONS.revision]
