@@ -1,5 +1,6 @@
 import { Failure, messageOf } from '../core/problem.ts'
 import type { RunContext } from '../core/run-context.ts'
+import { runProgram } from '../core/subprocess.ts'
 import type { Manifest } from '../kube/objects.ts'
 import { findKustomize } from './kustomize.ts'
 import { parseManifests } from './parse.ts'
@@ -9,7 +10,7 @@ import { secretFields } from './secrets.ts'
 /** Builds a kustomization, given as an absolute path, with the first renderer on PATH, and masks its Secrets. */
 export async function renderOverlay(folder: string, { deadline, log }: RunContext): Promise<Manifest[]> {
   const object = `overlay ${folder}`
-  const [renderer, { getExecOutput }] = await Promise.all([findKustomize(), import('@actions/exec')])
+  const renderer = await findKustomize()
   if (!renderer) {
     const cause = 'none of kustomize, kubectl and oc is on PATH to render it'
     const fix =
@@ -25,11 +26,12 @@ export async function renderOverlay(folder: string, { deadline, log }: RunContex
   log.info(`Rendering with ${command}`)
   // A remote base that wants a password must fail, not ask.
   const env = { ...process.env, GIT_TERMINAL_PROMPT: '0' }
-  const rendering = getExecOutput(program, [verb, folder], { env, silent: true, ignoreReturnCode: true }).catch(
-    (error: unknown) => Promise.reject(invalid(`${program} did not run: ${messageOf(error)}`)),
-  )
-  const { exitCode, stdout, stderr } = await deadline.race(rendering, object, `${program} is still rendering it`)
-  if (exitCode !== 0) throw invalid(`${program} cannot build it: ${explainRenderError(stderr)}`)
+  const options = { cwd: process.cwd(), env, signal: deadline.signal }
+  const { code, stdout, stderr } = await runProgram(program, [verb, folder], options).catch((error: unknown) => {
+    if (deadline.signal.aborted) throw deadline.interruption(object, `${program} is still rendering it`)
+    throw invalid(`${program} did not run: ${messageOf(error)}`)
+  })
+  if (code !== 0) throw invalid(`${program} cannot build it: ${explainRenderError(stderr)}`)
 
   const objects = parseManifests(stdout, `the output of ${command}`)
   for (const field of secretFields(objects)) log.mask(field)
