@@ -1,6 +1,7 @@
 // A plan's second part is a prediction, so each test has the engine sync the commit, and compares.
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { stringify } from 'yaml'
+import { ARGOCD, ROOT } from '../e2e/baseline.ts'
 import { withInputs } from '../e2e/operator-story.ts'
 import { editsOf, predictedBy, watchChanges } from '../e2e/sync-plan-story.ts'
 import { base64 } from '../sandbox/api/objects.ts'
@@ -138,6 +139,100 @@ describe("what a plan predicts for Argo CD's children", () => {
     expect(await changes()).toEqual({ 'ConfigMap default/gone': 'pruned', 'ConfigMap default/found': 'changed' })
     expect(textOf('tuned')).toBe('by hand')
     expect(cluster.peek('Job', `${NAMESPACE}/idle`)).toBeUndefined()
+  })
+})
+
+describe("what a plan predicts under Argo CD's options", () => {
+  const cluster = useCluster({ externalAuth: 'none' })
+  const { run, commitRoot, commitFolders } = treeOf(cluster)
+  const withOptions = (...syncOptions) => ({ syncPolicy: { automated: { prune: true, selfHeal: true }, syncOptions } })
+  const settings = (data) => object('v1', 'ConfigMap', 'default/settings', { data })
+  const isOurs = ({ kind, metadata: { name, namespace } }) =>
+    (kind === 'ConfigMap' && ['default', 'fresh'].includes(namespace) && name !== 'kube-root-ca.crt') ||
+    (kind === 'Namespace' && name === 'fresh')
+
+  /** Returns the plan, once the sync has changed just the ConfigMaps and the Namespace that it predicts. */
+  async function expectPredicted(count) {
+    const changes = await watchChanges(cluster, isOurs)
+    const plan = await run({ mode: 'plan' })
+    expect(plan).toSucceed()
+    const predicted = Object.entries(predictedBy(plan)).filter(([id]) => /^(ConfigMap|Namespace) /.test(id))
+    expect(predicted).toHaveLength(count)
+    expect(await run()).toSucceed()
+    expect(await changes()).toEqual(Object.fromEntries(predicted))
+    return plan
+  }
+
+  const children = [application('server-side', withOptions('ServerSideApply=true')), application('teams')]
+  beforeAll(async () => {
+    const finalizers = ['resources-finalizer.argocd.argoproj.io']
+    commitFolders({
+      'apps/server-side': [settings({ kept: 'one', dropped: 'two' }), note('steady')],
+      'apps/teams': [application('leaving', { metadata: { finalizers } }), application('orphaning'), note('team')],
+      'apps/leaving': [note('goes-along')],
+      'apps/orphaning': [note('stays')],
+    })
+    commitRoot(children)
+    expect(await run()).toSucceed()
+  })
+
+  test('ServerSideApply drops the field that has left git, and keeps one of someone else', async () => {
+    await cluster.patch('ConfigMap', 'default/settings', { data: { foreign: 'set by hand' } })
+    commitFolders({ 'apps/server-side': [settings({ kept: 'one' }), note('steady')] })
+    expect(editsOf(await expectPredicted(1), 'ConfigMap default/settings')).toEqual(['-dropped: two'])
+    expect(cluster.peek('ConfigMap', 'default/settings').data).toEqual({ kept: 'one', foreign: 'set by hand' })
+  })
+
+  test('a pruned child takes its objects with it only if it has the finalizer', async () => {
+    commitFolders({ 'apps/teams': [note('team')] })
+    expect(predictedBy(await expectPredicted(1))).toEqual({
+      [`Application ${NAMESPACE}/leaving`]: 'pruned',
+      [`Application ${NAMESPACE}/orphaning`]: 'pruned',
+      'ConfigMap default/goes-along': 'pruned',
+    })
+  })
+
+  test("CreateNamespace brings the destination's namespace", async () => {
+    const destination = { server: 'https://kubernetes.default.svc', namespace: 'fresh' }
+    commitFolders({ 'apps/fresh': [object('v1', 'ConfigMap', 'first')] })
+    commitRoot([...children, application('fresh', { destination, ...withOptions('CreateNamespace=true') })])
+    expect(predictedBy(await expectPredicted(2))).toMatchObject({ 'Namespace fresh': 'created' })
+  })
+
+  test('the label by which Argo CD tracks is no change', async () => {
+    const labelOf = () => cluster.peek('ConfigMap', 'default/team').metadata.labels?.['app.kubernetes.io/instance']
+    await cluster.patch('ArgoCD', ARGOCD, { spec: { resourceTrackingMethod: 'annotation+label' } })
+    await cluster.until(
+      () =>
+        cluster.peek('ConfigMap', `${NAMESPACE}/argocd-cm`).data['application.resourceTrackingMethod'] ===
+        'annotation+label',
+    )
+    commitFolders({ 'apps/teams': [note('team', 'two')] })
+    expect(await run()).toSucceed()
+    expect(labelOf()).toBe('teams')
+
+    commitFolders({ 'apps/teams': [note('team', 'three')] })
+    expect(editsOf(await expectPredicted(1), 'ConfigMap default/team')).toEqual(['-text: two', '+text: three'])
+  })
+})
+
+describe('a commit that Argo CD has read and cannot sync', () => {
+  const cluster = useCluster({ externalAuth: 'none' })
+  const { run, commitRoot } = treeOf(cluster)
+
+  test('is still planned, and judged', async () => {
+    expect(await run()).toSucceed()
+    const head = commitRoot([object('v1', 'ConfigMap', 'nowhere/settings')])
+    const refresh = { annotations: { 'argocd.argoproj.io/refresh': 'normal' } }
+    await cluster.patch('Application', ROOT, { metadata: refresh })
+    await cluster.until(() => cluster.peek('Application', ROOT).status.sync.revision === head)
+
+    const plan = await run({ mode: 'plan' })
+    expect(plan).toFailWith('SYNC_FAILED')
+    expect(plan.errors.join()).toContain('Commit the Namespace nowhere')
+    await cluster.until(() =>
+      JSON.stringify(cluster.peek('Application', ROOT).status.operationState ?? {}).includes('nowhere\\" not found'),
+    )
   })
 })
 

@@ -82,6 +82,8 @@ export interface Root {
   readonly isReady?: boolean
   /** The commit that the operators' objects on the cluster come from. Its other objects may still wait for them. */
   readonly appliedCommit?: string
+  /** Whether some of that commit's other objects are still to be applied, such as after a failed sync. */
+  readonly isBehind: boolean
   /** Why we cannot point the root at another source. */
   readonly lock?: string
 }

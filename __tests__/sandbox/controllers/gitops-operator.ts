@@ -164,6 +164,7 @@ export class GitOpsOperator {
       'dex.config': sso && DEX_CONFIG,
       'oidc.config': oidcConfig,
       'kustomize.buildOptions': instance.spec.kustomizeBuildOptions,
+      'application.resourceTrackingMethod': instance.spec.resourceTrackingMethod,
       ...extraConfig,
     }
     // A field that the resource lacks keeps the value that it has in the ConfigMap.

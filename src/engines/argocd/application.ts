@@ -146,6 +146,7 @@ export function rootOf(application: Application): Root {
     source: severalSources ? undefined : sourceOf(spec?.source),
     patches,
     appliedCommit: isApplied ? status?.sync?.revision : undefined,
+    isBehind: kept.some((resource) => resource.status === 'OutOfSync'),
     lock: trackingWithout(leftovers).isTracked(application) ? 'it is itself owned by git' : severalSources,
     inventory: kept.map(resourceRef),
     leftovers,

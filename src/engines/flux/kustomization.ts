@@ -83,6 +83,7 @@ export function rootOf(root: Kustomization, repository: GitRepository | undefine
     patches: spec?.patches,
     isReady: isReady(root),
     appliedCommit: isOfSource && isOfSpec ? commit : undefined,
+    isBehind: commit !== commitOf(status?.lastAppliedRevision),
     inventory,
     // Flux forgets an object that has left git.
     leftovers: [],

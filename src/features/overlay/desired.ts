@@ -38,7 +38,9 @@ export async function decideDesired(given: Preflight, live: LiveObjects): Promis
 
   // The operator that brings the engine back must be the one that git lists.
   const hasEngine = (await live.subscriptions).some((one) => subscribesTo(one, engine.operatorPackage))
-  const isDue = !policy.audits && (!choices.areSynced(cluster.root, target) || !hasEngine)
+  // A plan also shows what is left of a commit that the engine has found by itself.
+  const hasRestToPlan = !policy.writes && cluster.root?.hasSynced === true && cluster.root.isBehind
+  const isDue = !policy.audits && (!choices.areSynced(cluster.root, target) || !hasEngine || hasRestToPlan)
   const isForeign = !isOwn(target.source.repo, settings.runner)
   const rendered = isDue ? asPatched(await (await decisionOf(rendering)).render(), choices) : undefined
   const isOnlyInGit = isForeign && !settings.git.overlaysPath

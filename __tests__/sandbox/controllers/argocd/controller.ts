@@ -10,6 +10,7 @@ import { loadSource } from './source.ts'
 import { isDenied } from './sync-windows.ts'
 
 const WORST_FIRST = ['Degraded', 'Missing', 'Progressing', 'Suspended']
+const CASCADE = 'resources-finalizer.argocd.argoproj.io'
 const OMITTED_IF_FALSE = ['prune', 'selfHeal', 'allowEmpty']
 
 const hasEnded = (state) => ['Succeeded', 'Failed', 'Error'].includes(state?.phase)
@@ -60,6 +61,8 @@ export class ArgoCd {
   async #reconcile(application) {
     const cluster = this.#cluster
     const { uid } = application.metadata
+    if (application.metadata.deletionTimestamp && application.metadata.finalizers?.includes(CASCADE))
+      return this.#finalize(application)
     const loaded = await this.#refresh(application)
     application = cluster.peek('Application', idOf(application))
     if (!loaded || application?.metadata.uid !== uid) return
@@ -98,6 +101,14 @@ export class ArgoCd {
       const run = () => new Operation(cluster, application, loaded).run()
       cluster.loop.background('argocd sync', () => run().finally(() => this.#operating.delete(uid)))
     }
+  }
+
+  async #finalize(application) {
+    const cluster = this.#cluster
+    const objects = cluster.mirror.everything().filter((live) => isTrackedBy(application, live))
+    for (const object of objects) await cluster.remove(object.kind, idOf(object))
+    const finalizers = application.metadata.finalizers.filter((name) => name !== CASCADE)
+    await cluster.patch('Application', idOf(application), { metadata: { finalizers } })
   }
 
   /** Argo CD writes the whole Application back from its Go type, which omits `false`, and forgets the last operation. */

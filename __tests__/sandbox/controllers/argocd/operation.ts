@@ -50,6 +50,7 @@ export class Operation {
       }
       await this.#pause(outcome.message, retries)
     }
+    if (outcome.phase === 'Succeeded' && !sync.resources) await this.#addToHistory(loaded.sha, source)
     await this.#report({ ...outcome, finishedAt: now() }, true)
     cluster.argo.syncs.push({
       app: this.#application.metadata.name,
@@ -57,6 +58,17 @@ export class Operation {
       automated: Boolean(initiatedBy?.automated),
       phase: outcome.phase,
     })
+  }
+
+  #addToHistory(revision, source) {
+    const earlier = this.#live.status.history ?? []
+    const history = [...earlier, { id: (earlier.at(-1)?.id ?? -1) + 1, revision, source, deployedAt: now() }].slice(-10)
+    return this.#cluster.patch(
+      'Application',
+      idOf(this.#live),
+      { status: { history } },
+      'argocd-application-controller',
+    )
   }
 
   get #live() {

@@ -35,6 +35,9 @@ export function targetOf(cluster, application, { stringData, ...object }) {
   if (scope === 'Namespaced') target.metadata.namespace ??= application.spec.destination.namespace
   if (target.kind !== 'CustomResourceDefinition') {
     target.metadata.annotations = { ...target.metadata.annotations, [TRACKING]: trackingId(application, target) }
+    const settings = cluster.peek('ConfigMap', `${application.metadata.namespace}/argocd-cm`)?.data
+    if (settings?.['application.resourceTrackingMethod'] === 'annotation+label')
+      target.metadata.labels = { ...target.metadata.labels, 'app.kubernetes.io/instance': application.metadata.name }
   }
   return target
 }
@@ -74,9 +77,23 @@ function hasLeftovers(live, patch) {
   return isRecord(patch) && Object.entries(patch).some(([key, value]) => hasLeftovers(live?.[key], value))
 }
 
+/** The fields that a server-side apply of Argo CD owns, without their values and without the items of lists. */
+function ownedFields(live) {
+  const { fieldsV1 = {} } =
+    live.metadata.managedFields?.find(
+      ({ manager, operation }) => manager === 'argocd-controller' && operation === 'Apply',
+    ) ?? {}
+  const unfold = (fields) =>
+    Object.fromEntries(
+      Object.entries(fields).flatMap(([key, below]) => (key.startsWith('f:') ? [[key.slice(2), unfold(below)]] : [])),
+    )
+  return unfold(fieldsV1)
+}
+
 export function isInSync(application, target, live) {
   if (!live) return false
-  const patch = withoutIgnored(application, threeWay(lastApplied(live), target))
+  const before = { ...ownedFields(live), ...lastApplied(live) }
+  const patch = withoutIgnored(application, threeWay(before, target))
   return covers(live, { ...patch, apiVersion: undefined }) && !hasLeftovers(live, patch)
 }
 

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import { idOf } from '../../api/mirror.ts'
+import { manifest } from '../../api/objects.ts'
 import { ARGOCD, CONTROLLER } from '../gitops-defaults.ts'
 import {
   annotationOf,
@@ -93,6 +94,7 @@ export class SyncTasks {
     for (const hook of oldHooks) await this.#remove(hook)
     if (oldHooks.length > 0) return waitingFor(oldHooks[0], 'deletion of')
 
+    await this.#createNamespace()
     for (const group of groupsBy(wave, rankOf)) await pLimit(8).map(group, (task) => this.#run(task))
     if (this.#inPhase('Failed').length > 0) return this.#fail('one or more objects failed to apply')
     if (later.length > 0) await sleep(WAVE_DELAY_MS, undefined, { signal: this.#cluster.loop.signal })
@@ -125,6 +127,12 @@ export class SyncTasks {
     return [...(this.#sync.syncOptions ?? []), ...(annotationOf(task, 'sync-options')?.split(',') ?? [])].includes(
       option,
     )
+  }
+
+  async #createNamespace() {
+    const { namespace } = this.#application.spec.destination
+    if (!this.#sync.syncOptions?.includes('CreateNamespace=true') || this.#cluster.peek('Namespace', namespace)) return
+    await this.#cluster.create(manifest('Namespace', namespace), AS_CONTROLLER)
   }
 
   /** The check covers every wave: with a kind that is not served, nothing at all gets applied. */

@@ -73,4 +73,4 @@ export const CHECK_OLM =
   'To check OLM: oc get clusteroperator operator-lifecycle-manager operator-lifecycle-manager-catalog'
 
 export const WHERE_TO_EDIT =
-  'Make the change in the repository that the cluster syncs. The inputs operator-channels and skip-operators need none, and beat it.'
+  'Make the change in the repository that the cluster syncs, or override git with the input operator-channels or skip-operators.'
