@@ -20,6 +20,8 @@ export interface Desired {
   readonly choices: OperatorChoices
   /** What installs the engine's operator, where the root is known not to list it. */
   readonly added?: readonly Manifest[]
+  /** Whether the objects are those of the rendering, and not of a folder on the runner. */
+  readonly isFromGit?: boolean
   /** Whether the objects are from a user's repository, so that the engine may take one that the action cannot apply. */
   readonly isLenient?: boolean
   /** What the engine will sync. It is missing when no sync is to come. */
@@ -38,20 +40,22 @@ export async function decideDesired(given: Preflight, live: LiveObjects): Promis
 
   // The operator that brings the engine back must be the one that git lists.
   const hasEngine = (await live.subscriptions).some((one) => subscribesTo(one, engine.operatorPackage))
+  const installsFromGit = !choices.areSynced(cluster.root, target) || !hasEngine
   // A plan also shows what is left of a commit that the engine has found by itself.
-  const hasRestToPlan = !policy.writes && cluster.root?.hasSynced === true && cluster.root.isBehind
-  const isDue = !policy.audits && (!choices.areSynced(cluster.root, target) || !hasEngine || hasRestToPlan)
+  const hasRestToPlan = !policy.writes && cluster.root?.isBehind === true
+  const isDue = !policy.audits && (installsFromGit || hasRestToPlan)
   const isForeign = !isOwn(target.source.repo, settings.runner)
   const rendered = isDue ? asPatched(await (await decisionOf(rendering)).render(), choices) : undefined
   const isOnlyInGit = isForeign && !settings.git.overlaysPath
   const unrendered = isOnlyInGit ? overlayOf(local, [], preflight) : local
 
-  const { overlay, added = [] } = rendered?.root
+  const isFromGit = installsFromGit && rendered?.root !== undefined
+  const { overlay, added = [] } = isFromGit
     ? fromGit(preflight, rendered, await withNamespace(rendered.root.objects, rendered, live), isForeign)
     : { overlay: unrendered }
   if (rendered) tellUnchecked(preflight, rendered, overlay)
   const fallback = choices.applyTo(overlay.fallback)
-  return { overlay: { ...overlay, fallback }, rendering: rendered, choices, added, isLenient: isOnlyInGit }
+  return { overlay: { ...overlay, fallback }, rendering: rendered, choices, added, isFromGit, isLenient: isOnlyInGit }
 }
 
 /** The overlay that the runner has, as the root's patches will leave it. */

@@ -38,7 +38,7 @@ export const overlay: Feature<OverlayPlan> = {
   async decide(preflight) {
     const { kube, engine, cluster, log } = preflight
     const live = new LiveObjects(kube, [...preflight.overlay.objects, ...preflight.overlay.fallback])
-    const { overlay: desired, rendering, choices, added = [], isLenient } = await decideDesired(preflight, live)
+    const { overlay: desired, rendering, choices, added = [], ...origin } = await decideDesired(preflight, live)
     const [liveSubscriptions, pairs, fallback] = await together([
       live.subscriptions,
       live.pairs(desired.objects),
@@ -49,7 +49,7 @@ export const overlay: Feature<OverlayPlan> = {
       ...pairs.flatMap((pair) => pair.live ?? []),
     ])
     const enginePackage = engine.operatorPackage
-    const isFromGit = rendering?.root !== undefined
+    const { isFromGit = false, isLenient } = origin
     for (const notice of remainsNotices(choices, liveSubscriptions)) log.notice(notice)
     const unskipped = liveSubscriptions.filter((one) => !choices.skips(one))
     const plan = planApply({
