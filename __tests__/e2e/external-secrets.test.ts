@@ -160,21 +160,3 @@ describe('the External Secrets wiring', () => {
     expect(await pullSecretOn(cluster)).toEqual(JSON.parse(next))
   })
 })
-
-describe('an External Secrets webhook that cannot start', () => {
-  const cluster = useCluster({ externalAuth: 'none' })
-
-  test('is named, in place of the store that it would refuse', async () => {
-    cluster.kubelet.rules.unshift(
-      ({ metadata }) => metadata.namespace === 'external-secrets' && { fault: 'image-pull' },
-    )
-    const first = cluster.start({ inputs: { wait: 'false' } })
-    await first.waitForLog(/external-secrets-webhook.*cannot be pulled/)
-    first.kill()
-    await first.done
-
-    const run = await cluster.run({ inputs: { wait: 'false', timeout: '8s' } })
-    expect(run).toFailWith('IMAGE_PULL_FAILED')
-    expect(run.result.problems[0].object).toMatch(/^Pod external-secrets\/external-secrets-webhook/)
-  })
-})

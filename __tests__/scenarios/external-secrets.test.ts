@@ -6,7 +6,8 @@ import { useAzure } from '../sandbox/azure/jest.ts'
 import { azureError, entraError } from '../sandbox/azure/replies.ts'
 import { ageLease } from '../sandbox/controllers/external-secrets-lease.ts'
 import { useCluster } from '../sandbox/jest.ts'
-import { changesOf, matching, METADATA, PULL_SECRET, pullSecretOn } from '../e2e/baseline.ts'
+import { changesOf, commitOverlay, matching, METADATA, PULL_SECRET, pullSecretOn } from '../e2e/baseline.ts'
+import { application } from './argocd-cluster.ts'
 
 const STORE = ['ClusterSecretStore', 'customer-key-vault']
 const EXTERNAL_SECRET = ['ExternalSecret', PULL_SECRET]
@@ -251,5 +252,40 @@ describe('External Secrets beside a pull secret that is an input', () => {
 
     await follow(problem)
     expect(await run({ mode: 'verify' })).toSucceed()
+  })
+})
+
+describe('an External Secrets webhook that cannot start', () => {
+  const cluster = useCluster({ externalAuth: 'none' })
+
+  test('is named, in place of the store that it would refuse', async () => {
+    cluster.kubelet.rules.unshift(
+      ({ metadata }) => metadata.namespace === 'external-secrets' && { fault: 'image-pull' },
+    )
+    const first = cluster.start({ inputs: { wait: 'false' } })
+    await first.waitForLog(/external-secrets-webhook.*cannot be pulled/)
+    first.kill()
+    await first.done
+
+    const run = await cluster.run({ inputs: { wait: 'false', timeout: '8s' } })
+    expect(run).toFailWith('IMAGE_PULL_FAILED')
+    expect(run.result.problems[0].object).toMatch(/^Pod external-secrets\/external-secrets-webhook/)
+  })
+})
+
+describe('External Secrets that a child installs', () => {
+  const cluster = useCluster({ externalAuth: 'none' })
+  const run = (inputs = {}) => cluster.run({ inputs: { 'gitops-revision': 'main', ...inputs } })
+
+  test('is connected by the first run, and proved by every later one', async () => {
+    const child = application('secrets', { source: { path: 'gitops/operators/external-secrets' } })
+    commitOverlay(cluster.git.own, [child], ['../../bootstrap'])
+    expect(await run()).toSucceed()
+    expect(cluster.peek(...STORE)).toBeDefined()
+    expect((await run()).writes).toEqual([])
+
+    await cluster.patch(...CONTROLLER, { spec: { replicas: 0 } })
+    const verified = await run({ mode: 'verify', ...SHORT })
+    expect(verified.result.problems).toMatchObject([{ code: 'CONTROLLER_DOWN', object: CONTROLLER.join(' ') }])
   })
 })

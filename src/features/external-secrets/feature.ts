@@ -1,5 +1,6 @@
 import { stringify } from 'yaml'
 import { Failure, together, type Problem } from '../../core/problem.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type ConfigMap } from '../../kube/kinds.ts'
 import { describe, keyOf, refOf, type KubeObject } from '../../kube/objects.ts'
 import { rightsTo, WRITE, type Feature, type Preflight } from '../../run/feature.ts'
@@ -9,7 +10,7 @@ import { metadata } from '../metadata/feature.ts'
 import { firstMetadata, metadataOf, metadataRef, type Metadata } from '../metadata/metadata.ts'
 import { previewChoices } from '../operator-choices/preview.ts'
 import { subscribesTo, type ApplyPlan } from '../overlay/apply-plan.ts'
-import { overlay } from '../overlay/feature.ts'
+import { overlay, type OverlayPlan } from '../overlay/feature.ts'
 import { pullSecret, type PullSecretPlan } from '../pull-secret/feature.ts'
 import { awaitReplacement } from '../pull-secret/rollout.ts'
 import { checkReplacement } from '../pull-secret/validation.ts'
@@ -75,7 +76,7 @@ export const externalSecrets: Feature<WiringPlan | undefined> = {
       decisionOf(metadata),
       decisionOf(pullSecret),
     ])
-    const operator = ourOperator(plan)
+    const operator = ourOperator(plan) ?? (await operatorInChild(preflight, plan))
     if (!operator || !wanted.esoClientId) {
       // Without the wiring, this run cannot have an unusable pull secret replaced.
       if (choice.from === 'External Secrets') throw new Failure(choice.problem)
@@ -172,6 +173,17 @@ function ourOperator({ tiers, ownership, subscriptions }: ApplyPlan): KubeObject
   const account = tiers.flat().find(({ manifest }) => isHookAccount(manifest))
   const hasAccount = ownership.lists(HOOK_ACCOUNT) || account?.live !== undefined || account?.claim === 'ours'
   return hasAccount ? subscriptions.find((subscription) => subscribesTo(subscription, PACKAGE)) : undefined
+}
+
+/** The same for an operator that a child syncs, unless the coming commit is known to drop it. */
+async function operatorInChild({ kube, engine }: Run, plan: OverlayPlan): Promise<KubeObject | undefined> {
+  const { root, children = [], unchecked = [] } = plan.rendering ?? {}
+  const isDropped = root && unchecked.length === 0 && !children.some(({ objects }) => objects.some(isHookAccount))
+  const isInChild = (live: KubeObject): boolean => engine.isTracked(live) && !engine.isTrackedByRoot(live)
+  const operator = plan.liveSubscriptions.find((live) => subscribesTo(live, PACKAGE) && isInChild(live))
+  if (!operator || isDropped) return undefined
+  const account = await kube.get(HOOK_ACCOUNT).catch(unlessForbidden)
+  return account && engine.isTracked(account) ? operator : undefined
 }
 
 function isHookAccount(object: KubeObject): boolean {

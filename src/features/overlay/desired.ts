@@ -26,6 +26,7 @@ export interface Desired {
   readonly isLenient?: boolean
   /** What the engine will sync. It is missing when no sync is to come. */
   readonly rendering?: Rendering
+  readonly isUnderWay?: boolean
 }
 
 /** Renders the target if a sync is to come, and chooses what the action applies ahead of it. */
@@ -55,7 +56,8 @@ export async function decideDesired(given: Preflight, live: LiveObjects): Promis
     : { overlay: unrendered }
   if (rendered) tellUnchecked(preflight, rendered, overlay)
   const fallback = choices.applyTo(overlay.fallback)
-  return { overlay: { ...overlay, fallback }, rendering: rendered, choices, added, isFromGit, isLenient: isOnlyInGit }
+  const origin = { isFromGit, isUnderWay: !installsFromGit, isLenient: isOnlyInGit }
+  return { overlay: { ...overlay, fallback }, rendering: rendered, choices, added, ...origin }
 }
 
 /** The overlay that the runner has, as the root's patches will leave it. */

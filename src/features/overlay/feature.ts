@@ -6,6 +6,7 @@ import { rightsTo, WRITE, type Feature, type Right } from '../../run/feature.ts'
 import type { OperatorChoices } from '../operator-choices/choices.ts'
 import { previewChoices } from '../operator-choices/preview.ts'
 import { remainsNotices } from '../operator-choices/remains.ts'
+import type { Subscription } from '../operators/olm/subscription.ts'
 import type { Rendering } from '../rendering/rendering.ts'
 import { planApply, type ApplyPlan, type Item } from './apply-plan.ts'
 import { decideDesired, withChoices } from './desired.ts'
@@ -21,6 +22,10 @@ export interface OverlayPlan extends ApplyPlan {
   readonly added: readonly Manifest[]
   /** What the engine will sync. It is missing when no sync is to come, and in an audit. */
   readonly rendering?: Rendering
+  /** Whether the engine has begun to sync that by itself, so that only a plan looks at it. */
+  readonly isUnderWay: boolean
+  /** All that the cluster has, whoever made them. */
+  readonly liveSubscriptions: readonly Subscription[]
   /** They are applied to the tiers and to the rendering. */
   readonly choices: OperatorChoices
 }
@@ -49,7 +54,7 @@ export const overlay: Feature<OverlayPlan> = {
       ...pairs.flatMap((pair) => pair.live ?? []),
     ])
     const enginePackage = engine.operatorPackage
-    const { isFromGit = false, isLenient } = origin
+    const { isFromGit = false, isUnderWay = false, isLenient } = origin
     for (const notice of remainsNotices(choices, liveSubscriptions)) log.notice(notice)
     const unskipped = liveSubscriptions.filter((one) => !choices.skips(one))
     const plan = planApply({
@@ -63,7 +68,7 @@ export const overlay: Feature<OverlayPlan> = {
     })
     const ours = plan.tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
     if (isFromGit) for (const field of secretFields(ours)) log.mask(field)
-    return { ...plan, reserved: desired.reserved, added, rendering, choices }
+    return { ...plan, reserved: desired.reserved, added, rendering, isUnderWay, liveSubscriptions, choices }
   },
 }
 
