@@ -1,11 +1,16 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { once } from 'node:events'
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { join } from 'node:path'
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { stringify } from 'yaml'
 import { application, note, object } from '../scenarios/argocd-cluster.ts'
 import { layer, source } from '../scenarios/flux-cluster.ts'
 import { addFlux } from '../sandbox/controllers/flux/flux.ts'
+import { output } from '../sandbox/execute.ts'
 import { startGitHost } from '../sandbox/git/https-server.ts'
 import { useCluster } from '../sandbox/jest.ts'
+import { scratch, tool } from '../sandbox/run-folder.ts'
 import { matching } from './baseline.ts'
 import { predictedBy } from './sync-plan-story.ts'
 import { createdBy, teamRepositories, yamlOf } from './team-repository.ts'
@@ -64,6 +69,48 @@ describe('what Argo CD will sync', () => {
     )
     expect(plan).toSucceed()
     expect(notesOf(plan)).toEqual(['cluster-config-gold-true-false'])
+  })
+
+  test("a chart's dependency has the version in Chart.lock", async () => {
+    const folder = scratch('charts')
+    const helm = (...args) => output(tool('helm'), args, { cwd: folder, env: { HOME: folder } })
+    const server = createServer(({ url }, response) => response.end(readFileSync(join(folder, url))))
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    const repository = `http://127.0.0.1:${server.address().port}`
+    async function publish(version) {
+      mkdirSync(join(folder, 'part/templates'), { recursive: true })
+      writeFileSync(join(folder, 'part/Chart.yaml'), stringify({ apiVersion: 'v2', name: 'part', version }))
+      writeFileSync(join(folder, 'part/templates/a.yaml'), yamlOf(note(`of-${version}`)))
+      await helm('package', 'part')
+      await helm('repo', 'index', '.', '--url', repository)
+    }
+    const chart = `${CHART}${stringify({ dependencies: [{ name: 'part', version: '^1.0.0', repository }] })}`
+    try {
+      await publish('1.0.0')
+      mkdirSync(join(folder, 'demo'))
+      writeFileSync(join(folder, 'demo/Chart.yaml'), chart)
+      await helm('dependency', 'update', 'demo')
+      await publish('1.4.0')
+      const lock = readFileSync(join(folder, 'demo/Chart.lock'), 'utf8')
+      expect(notesOf(await run(inProd({ 'Chart.yaml': chart, 'Chart.lock': lock }), PLAN))).toEqual(['of-1.0.0'])
+      expect(notesOf(await run(inProd({ 'Chart.yaml': chart }), PLAN))).toEqual(['of-1.4.0'])
+    } finally {
+      server.close().closeAllConnections()
+    }
+  })
+
+  test.each([
+    ['is in one', { clusters: { submodule: '1'.repeat(40) } }, 'its path is in a submodule'],
+    ['holds one', inProd({ 'a.yaml': yamlOf(note('a')), vendor: { submodule: '1'.repeat(40) } }), 'holds a submodule'],
+    [
+      'builds on one',
+      { ...inProd({ 'kustomization.yaml': 'resources: [../../vendor/base]' }), vendor: { submodule: '1'.repeat(40) } },
+      'it reads vendor',
+    ],
+  ])('submodules are not fetched, so a path that %s is left to the sync', async (_, files, reason) => {
+    const plan = await run(files, PLAN)
+    expect(plan).toSucceed()
+    expect(matching(plan.notices, /was not rendered/)).toEqual([expect.stringContaining(reason)])
   })
 
   test("the repository's root is a path like any other", async () => {

@@ -5,6 +5,12 @@ import { tool } from './run-folder.ts'
 // Fixed, so that the same commits have the same IDs on every cluster.
 const authorAt = (seconds = 0) => `Sandbox <sandbox@example.com> ${1767225600 + seconds} +0000`
 
+/** A file is its text, null to delete it, or `{ submodule }` with a commit. */
+function changeOf(path, file) {
+  if (file === null) return `D ${path}`
+  return file.submodule ? `M 160000 ${file.submodule} ${path}` : `M 100644 inline ${path}\n${data(file)}`
+}
+
 /** A real bare git repository. */
 export class Repository {
   /** Any of `runner` and `argocd`, which stands for Flux too. */
@@ -29,9 +35,7 @@ export class Repository {
   commit(files, branch = 'main', seconds = 0) {
     const branches = this.#git(['branch', '--format=%(refname:short)']).split('\n')
     const parent = [branch, 'main'].find((name) => branches.includes(name))
-    const changes = Object.entries(files).map(([path, text]) =>
-      text === null ? `D ${path}` : `M 100644 inline ${path}\n${data(text)}`,
-    )
+    const changes = Object.entries(files).map(([path, text]) => changeOf(path, text))
     const header = [`commit refs/heads/${branch}`, `committer ${authorAt(seconds)}`, data('Change the configuration')]
     this.#import([...header, ...(parent ? [`from refs/heads/${parent}^0`] : []), ...changes])
     return this.head(branch)

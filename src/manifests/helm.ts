@@ -1,10 +1,11 @@
-import { mkdtempSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { runProgram, type ProcessOutput } from '../core/subprocess.ts'
 import type { Capabilities } from '../kube/capabilities.ts'
 import type { Manifest } from '../kube/objects.ts'
+import { valueAt } from '../parsing/document.ts'
 import { safeHelmMessage } from './flux-message.ts'
-import { AS_ARGOCD_READS, parseManifests } from './parse.ts'
+import { AS_ARGOCD_READS, parseManifests, parseYaml } from './parse.ts'
 import { CannotRender, InvalidSource, type RenderJob } from './render-job.ts'
 
 const LACKS_DEPENDENCIES = /missing in charts\/ directory/
@@ -54,7 +55,9 @@ export async function helmTemplate(job: RenderJob, template: HelmTemplate): Prom
   ]
   let output = await helm(...args)
   if (output.code !== 0 && LACKS_DEPENDENCIES.test(output.stderr)) {
-    const { code } = await helm('dependency', 'update', chart)
+    // Like Argo CD, this keeps to the versions in Chart.lock, for which Helm has to know each repository by a name.
+    for (const [index, url] of repositoriesOf(chart).entries()) await helm('repo', 'add', `repository-${index}`, url)
+    const { code } = await helm('dependency', 'build', chart)
     if (code !== 0) throw new CannotRender("helm cannot fetch the chart's dependencies")
     output = await helm(...args)
   }
@@ -63,6 +66,12 @@ export async function helmTemplate(job: RenderJob, template: HelmTemplate): Prom
   const cause = safeHelmMessage(output.stderr, true) ?? ''
   if (!OF_THE_COMMIT.test(output.stderr)) throw new CannotRender(cause)
   throw new InvalidSource(cause, 'Run helm template on that path, and commit the correction.')
+}
+
+function repositoriesOf(chart: string): string[] {
+  const [metadata] = parseYaml(readFileSync(join(chart, 'Chart.yaml'), 'utf8'), 'Chart.yaml', AS_ARGOCD_READS)
+  const urls = [valueAt(metadata, 'dependencies')].flat().map((dependency) => String(valueAt(dependency, 'repository')))
+  return [...new Set(urls.filter((url) => /^https?:\/\//.test(url)))]
 }
 
 /** Writes a program for kustomize to run as Helm. Kustomize has the repository's credential, which Helm must not see. */

@@ -3,6 +3,7 @@ import pLimit from 'p-limit'
 import { Failure, together, type Problem } from '../../core/problem.ts'
 import { sameRepository, splitCredential } from '../../git/url.ts'
 import { describe, keyOf, refOf, type Ref } from '../../kube/objects.ts'
+import { filesBelow } from '../../manifests/overlays.ts'
 import { CannotRender, InvalidSource, type Rendered, type RenderJob } from '../../manifests/render-job.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
 import { warnOf, type Run } from '../../run/run.ts'
@@ -77,6 +78,9 @@ async function renderOne(job: RenderJob, sync: Sync, isRoot: boolean): Promise<R
   checkPath(job.checkout, path, isRoot ? ROOT_SETTING : 'its path')
   try {
     const rendered = await sync.render(job)
+    // A kustomization names what it reads, and so fails without it. Any other folder would just seem to hold less.
+    if (rendered.format !== 'kustomize' && filesBelow(submodules, path).length > 0)
+      throw Object.assign(new CannotRender('its folder holds a submodule'), { format: rendered.format })
     if (!isRoot || rendered.objects.length > 0) return rendered
     throw new InvalidSource('the path renders no objects', suggestFolders(files, path, ROOT_SETTING))
   } catch (error) {
