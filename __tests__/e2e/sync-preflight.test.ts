@@ -4,7 +4,7 @@ import { PULL_REQUEST, startGitHubApi } from '../sandbox/github/api.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { WORKFLOW_TOKEN } from '../sandbox/runner/action.ts'
 import { application, deployment, note, object, operator, treeOf } from '../scenarios/argocd-cluster.ts'
-import { changesOf, matching } from './baseline.ts'
+import { changesOf, commitOverlay, matching } from './baseline.ts'
 import { codesOf } from './operator-story.ts'
 import { editsOf, predictedBy } from './sync-plan-story.ts'
 import { yamlOf } from './team-repository.ts'
@@ -27,7 +27,7 @@ describe('the commit for a new cluster', () => {
   test.each(['public', 'private', 'aro-virt'])('gives no warning, and no object twice, for %s', async (overlay) => {
     const plan = await run({ mode: 'plan', 'gitops-overlay': overlay })
     expect(plan).toSucceed()
-    expect(plan.warnings).toEqual([])
+    expect([...plan.warnings, ...matching(plan.notices, /The sync fails/)]).toEqual([])
     expect(changesOf(plan)).toContain('Namespace openshift-compliance')
     expect(predictedBy(plan)).toEqual({ 'Job external-secrets-operator/eso-from-metadata': 'run' })
   })
@@ -46,6 +46,16 @@ describe('the commit for a new cluster', () => {
     const done = await run()
     expect(codesOf(done)).toEqual(['KIND_UNKNOWN', 'PACKAGE_MISSING'])
     expect(done.writes).toEqual([])
+  })
+
+  test('gives a notice for a namespace or a kind that only the first install may bring', async () => {
+    commitOverlay(cluster.git.own, [object('v1', 'ConfigMap', 'typo/settings'), widget], [])
+    const plan = await run({ mode: 'plan' })
+    expect(plan).toSucceed()
+    expect(matching(plan.notices, /as Subscription openshift-gitops-operator/).sort()).toEqual([
+      expect.stringMatching(/^ConfigMap typo\/settings: its namespace does not exist yet/),
+      expect.stringMatching(/^Widget default\/one/),
+    ])
   })
 
   test('shows no secret in the first part either', async () => {
@@ -163,6 +173,10 @@ describe('the commit for a cluster that is handed over', () => {
     expect(done).toFailWith('SYNC_FAILED')
     expect(done.errors).toEqual([expect.stringMatching(/shop\/one.*same for ConfigMap shop\/two.*Namespace shop/s)])
     expect(done.writes).toEqual([])
+
+    const web = deployment('web', 'quay.io/team/web:1')
+    commitRoot([{ ...web, metadata: { name: 'web', namespace: 'shop' } }])
+    expect(codesOf(await run({ mode: 'plan' }))).toEqual(['SYNC_FAILED'])
 
     commitRoot([...settings, deployment('installer', 'quay.io/team/installer:1')])
     const doubtful = await run({ mode: 'plan' })

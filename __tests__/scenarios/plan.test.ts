@@ -195,7 +195,10 @@ describe("what a plan predicts under Argo CD's options", () => {
   test("CreateNamespace brings the destination's namespace", async () => {
     const destination = { server: 'https://kubernetes.default.svc', namespace: 'fresh' }
     commitFolders({ 'apps/fresh': [object('v1', 'ConfigMap', 'first')] })
-    commitRoot([...children, application('fresh', { destination, ...withOptions('CreateNamespace=true') })])
+    commitRoot([
+      ...children,
+      application('fresh', { destination, ...withOptions('CreateNamespace=false', 'CreateNamespace=true') }),
+    ])
     expect(predictedBy(await expectPredicted(2))).toMatchObject({ 'Namespace fresh': 'created' })
   })
 
@@ -228,8 +231,8 @@ describe('a commit that Argo CD has read and cannot sync', () => {
     await cluster.until(() => cluster.peek('Application', ROOT).status.sync.revision === head)
 
     const plan = await run({ mode: 'plan' })
-    expect(plan).toFailWith('SYNC_FAILED')
-    expect(plan.errors.join()).toContain('Commit the Namespace nowhere')
+    expect(predictedBy(plan)).toMatchObject({ 'ConfigMap nowhere/settings': 'created' })
+    expect(plan.warnings.join()).toMatch(/has already begun. Commit the Namespace nowhere/)
     await cluster.until(() =>
       JSON.stringify(cluster.peek('Application', ROOT).status.operationState ?? {}).includes('nowhere\\" not found'),
     )

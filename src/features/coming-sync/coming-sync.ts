@@ -18,6 +18,8 @@ interface Parts<Model> {
   readonly unchecked: readonly Unchecked[]
   /** What the run itself applies before the sync. */
   readonly firstInstall: readonly Manifest[]
+  /** Whether the engine has begun this sync by itself. */
+  readonly isUnderWay: boolean
 }
 
 /** What the engine is about to apply, for the root and its rendered children. Each live object is read at most once. */
@@ -27,21 +29,25 @@ export class ComingSync<Model extends SyncModel = SyncModel> {
   /** Without the objects that the engine skips. */
   readonly targets: readonly Target[]
   readonly unchecked: readonly Unchecked[]
+  readonly firstInstall: readonly Manifest[]
+  readonly isUnderWay: boolean
   /** All that the run and the sync will apply. */
   readonly manifests: readonly Manifest[]
   readonly #inGit: ReadonlySet<string>
-  readonly #firstInstall: ReadonlyMap<string, Manifest>
+  readonly #firstInstallByKey: ReadonlyMap<string, Manifest>
   readonly #read: Reader
   readonly #live = new Map<string, Promise<KubeObject | undefined>>()
 
-  constructor(read: Reader, { model, syncs, targets, unchecked, firstInstall }: Parts<Model>) {
+  constructor(read: Reader, { model, syncs, targets, unchecked, firstInstall, isUnderWay }: Parts<Model>) {
     this.model = model
     this.syncs = syncs
     this.targets = targets.filter(({ treatment }) => treatment !== 'skipped')
     this.unchecked = unchecked
+    this.firstInstall = firstInstall
+    this.isUnderWay = isUnderWay
     this.manifests = [...this.targets.map(({ manifest }) => manifest), ...firstInstall]
     this.#inGit = new Set(targets.map(({ manifest }) => keyOf(refOf(manifest))))
-    this.#firstInstall = new Map(firstInstall.map((manifest) => [keyOf(refOf(manifest)), manifest]))
+    this.#firstInstallByKey = new Map(firstInstall.map((manifest) => [keyOf(refOf(manifest)), manifest]))
     this.#read = read
   }
 
@@ -51,7 +57,7 @@ export class ComingSync<Model extends SyncModel = SyncModel> {
 
   /** The form in which the run itself applies the target, if it does. */
   installedFirst({ manifest }: Target): Manifest | undefined {
-    return this.#firstInstall.get(keyOf(refOf(manifest)))
+    return this.#firstInstallByKey.get(keyOf(refOf(manifest)))
   }
 
   async liveOf({ manifest, isServed }: Target): Promise<KubeObject | undefined> {

@@ -29,9 +29,9 @@ export function syncChecks(feature: ComingSyncFeature): Feature<void> {
       const coming = await preflight.decisionOf(feature)
       if (!coming) return
       await together([
-        judge(preflight, "the commit's Subscriptions", findSubscriptionProblems(preflight, coming)),
-        judge(preflight, "the commit's kinds", findUnknownKinds(preflight, coming)),
-        judge(preflight, "the commit's namespaces", findMissingNamespaces(preflight, coming)),
+        judge(preflight, coming, "the commit's Subscriptions", findSubscriptionProblems(preflight, coming)),
+        judge(preflight, coming, "the commit's kinds", findUnknownKinds(preflight, coming)),
+        judge(preflight, coming, "the commit's namespaces", findMissingNamespaces(preflight, coming)),
       ])
     },
   }
@@ -42,7 +42,7 @@ async function readComingSync<Model extends SyncModel>(
   readModel: ReadSyncModel<Model>,
 ): Promise<ComingSync<Model> | undefined> {
   const { kube, log } = preflight
-  const { rendering, tiers } = await preflight.decisionOf(overlay)
+  const { rendering, tiers, isUnderWay } = await preflight.decisionOf(overlay)
   if (!rendering) return undefined
   const syncs = (rendering.root ? [rendering.root, ...rendering.children] : []).map((sync) => ({
     ...sync,
@@ -52,8 +52,8 @@ async function readComingSync<Model extends SyncModel>(
   try {
     const model = await readModel(preflight, syncs)
     const objects = syncs.flatMap((sync) => model.objectsOf(sync))
-    const targets = await resolveTargets(kube, objects)
-    return new ComingSync(kube, { model, syncs, targets, unchecked: rendering.unchecked, firstInstall })
+    const targets = await resolveTargets(kube, objects, firstInstall)
+    return new ComingSync(kube, { model, syncs, targets, unchecked: rendering.unchecked, firstInstall, isUnderWay })
   } catch (error) {
     log.warning(`What the sync will apply was not compared with the cluster, because ${refusalOf(preflight, error)}.`)
     return undefined

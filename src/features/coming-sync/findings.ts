@@ -2,7 +2,7 @@ import { failOn, Failure, listOf, type Problem } from '../../core/problem.ts'
 import type { RunContext } from '../../core/run-context.ts'
 import { describe } from '../../kube/objects.ts'
 import type { RenderedSync } from '../rendering/rendering.ts'
-import type { Target } from './coming-sync.ts'
+import type { ComingSync, Target } from './coming-sync.ts'
 
 /** Something in the commit that the sync will stumble over. */
 export interface Finding {
@@ -13,13 +13,20 @@ export interface Finding {
 }
 
 /** Fails on what is certain and not ignored, and warns of the rest. A check that the cluster refuses is a notice. */
-export async function judge(run: RunContext, subject: string, check: Promise<readonly Finding[]>): Promise<void> {
+export async function judge(
+  run: RunContext,
+  coming: Pick<ComingSync, 'isUnderWay'>,
+  subject: string,
+  check: Promise<readonly Finding[]>,
+): Promise<void> {
   const findings = await check.catch((error: unknown) => {
     run.log.notice(`Not checked before the sync: ${subject}, because ${refusalOf(run, error)}.`)
     return []
   })
   const certain: Problem[] = []
-  for (const { problem, sync, doubt } of findings) {
+  // What a sync has applied so far may still be at work, and bring what the rest lacks.
+  const generalDoubt = coming.isUnderWay ? 'the sync of that commit has already begun' : undefined
+  for (const { problem, sync, doubt = generalDoubt } of findings) {
     const cause = `${problem.cause}${pathTo(sync)}`
     const excuse = sync.isIgnored ? 'its health is ignored' : doubt
     if (excuse) run.log.warning(`${problem.object}: ${cause}. The run goes on, because ${excuse}. ${problem.fix}`)

@@ -11,7 +11,7 @@ import { findInstaller } from './side-effects.ts'
  */
 export async function findMissingNamespaces(run: Run, coming: ComingSync): Promise<Finding[]> {
   const homeless = await withoutNamespace(run, coming)
-  const installer = homeless.some(namespaceOf) ? await findInstaller(run, coming) : undefined
+  const installer = homeless.some(namespaceOf) ? await findInstaller(run, coming, homeless) : undefined
   const groups = Map.groupBy(homeless, (target) => [namespaceOf(target), describe(target.sync.owner)].join())
 
   return [...groups.values()].flatMap(([first, ...others]): Finding[] => {
@@ -31,12 +31,14 @@ export async function findMissingNamespaces(run: Run, coming: ComingSync): Promi
   })
 }
 
-/** The operators feature checks the objects that the run itself applies, so they are not among these. */
 async function withoutNamespace({ kube, engine }: Run, coming: ComingSync): Promise<Target[]> {
   const inCommit = coming.manifests.filter((one) => isKind(one, KINDS.namespace)).map(({ metadata }) => metadata.name)
   const known = new Set<string | undefined>([engine.namespace, ...inCommit])
+  // Of what the run itself applies, the operators feature names the Subscriptions and those that name no namespace.
+  const isNamedElsewhere = (target: Target): boolean =>
+    coming.installedFirst(target) !== undefined && (isKind(target.manifest, KINDS.subscription) || !namespaceOf(target))
   const candidates = coming.targets.filter(
-    (target) => target.resource?.namespaced && !known.has(namespaceOf(target)) && !coming.installedFirst(target),
+    (target) => target.resource?.namespaced && !known.has(namespaceOf(target)) && !isNamedElsewhere(target),
   )
   const names = new Set(candidates.flatMap((target) => namespaceOf(target) ?? []))
   const live = await Promise.all([...names].map((name) => kube.get({ ...KINDS.namespace, name })))

@@ -1,12 +1,12 @@
 import { hasFields } from '../../kube/comparison.ts'
-import { KINDS, type Pod } from '../../kube/kinds.ts'
+import { KINDS, type Job, type Pod } from '../../kube/kinds.ts'
 import { describe, groupOf, isKind, keyOf, refOf, type Manifest } from '../../kube/objects.ts'
 import { podTrouble } from '../../kube/pods.ts'
 import type { Run } from '../../run/run.ts'
 import { isWiringHook } from '../external-secrets/hook.ts'
 import { ORIGINAL_CSVS } from '../operators/observe.ts'
 import { isRunning, type ClusterServiceVersion } from '../operators/olm/csv.ts'
-import type { Subscription } from '../operators/olm/subscription.ts'
+import { isSameSubscription, isSubscription, type Subscription } from '../operators/olm/subscription.ts'
 import type { ComingSync, Target } from './coming-sync.ts'
 
 /** No object of these groups makes a controller or a pod install anything. */
@@ -28,24 +28,36 @@ export async function findUnseenEffect(
   const active = coming.targets.filter((target) => isActive(target) && !isKnown(target.manifest))
   const areAtRest = await Promise.all(
     active.map(async (target) => {
-      return target.treatment !== 'hook' && hasFields(await coming.liveOf(target), { spec: target.manifest.spec ?? {} })
+      const live = target.treatment === 'hook' ? undefined : await coming.liveOf(target)
+      return live !== undefined && hasFields(live, { spec: target.manifest.spec ?? {} }) && !isRunningJob(live)
     }),
   )
   const busy = active.find((_, index) => !areAtRest[index])
   return busy && describe(busy.manifest)
 }
 
-/** Names something that the sync installs, or that is being installed now. */
-export async function findInstaller({ kube }: Run, coming: ComingSync): Promise<string | undefined> {
+function isRunningJob(live: Job): boolean {
+  return isKind(live, KINDS.job) && Boolean(live.status?.active)
+}
+
+/** Names something that the run or the sync installs, or that is being installed now. The `stuck` objects install nothing. */
+export async function findInstaller(
+  { kube }: Run,
+  coming: ComingSync,
+  stuck: readonly Target[] = [],
+): Promise<string | undefined> {
   const isActive = ({ manifest, resource }: Target): boolean =>
     resource !== undefined && (isKind(manifest, KINDS.pod) || !PASSIVE_GROUPS.test(groupOf(manifest)))
   const [effect, subscriptions, csvs, pods] = await Promise.all([
-    findUnseenEffect(coming, isActive),
+    findUnseenEffect(coming, (target) => isActive(target) && !stuck.includes(target)),
     kube.list<Subscription>(KINDS.subscription),
     kube.list<ClusterServiceVersion>(ORIGINAL_CSVS),
     kube.list<Pod>({ ...KINDS.pod, fieldSelector: 'status.phase=Pending' }),
   ])
+  const isNew = (one: Manifest): boolean =>
+    isSubscription(one) && !subscriptions.some((live) => isSameSubscription(live, one))
   const underWay =
+    coming.firstInstall.find(isNew) ??
     subscriptions.find(({ status }) => !status?.installedCSV || status.installedCSV !== status.currentCSV) ??
     csvs.find((csv) => !isRunning(csv)) ??
     pods.find((pod) => !podTrouble([pod]))

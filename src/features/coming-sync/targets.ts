@@ -11,9 +11,13 @@ import type { Target } from './coming-sync.ts'
 import type { SyncObject } from './sync-model.ts'
 
 /** Finds the kind of each object, and so its namespace. Of an object that a sync lists twice, the last one counts. */
-export async function resolveTargets(kube: KubeClient, objects: readonly SyncObject[]): Promise<Target[]> {
-  const manifests = objects.map(({ manifest }) => manifest)
-  const served = await Promise.all(manifests.map((manifest) => kube.resourceOf(manifest)))
+export async function resolveTargets(
+  kube: KubeClient,
+  objects: readonly SyncObject[],
+  firstInstall: readonly Manifest[],
+): Promise<Target[]> {
+  const manifests = [...objects.map(({ manifest }) => manifest), ...firstInstall]
+  const served = await Promise.all(objects.map(({ manifest }) => kube.resourceOf(manifest)))
   const owned = served.every(Boolean) ? [] : await readOwnedCrds(kube, manifests)
   const targets = objects.map((object, index): Target => {
     const resource = served[index] ?? definedBy(manifests, object.manifest) ?? ownedIn(owned, object.manifest)

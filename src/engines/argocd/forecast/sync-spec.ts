@@ -13,11 +13,8 @@ export interface SyncSpec {
 /** Whether a sync option such as `Replace=true` is in force. An object's own annotation comes first. */
 export function hasOption(spec: SyncSpec, option: string, object?: KubeObject): boolean {
   const name = option.slice(0, option.indexOf('=') + 1)
-  const options: unknown[] = [
-    ...listIn(object, 'argocd.argoproj.io/sync-options'),
-    spec.syncPolicy?.syncOptions ?? [],
-  ].flat()
-  return options.find((one) => typeof one === 'string' && one.startsWith(name)) === option
+  const own = listIn(object, 'argocd.argoproj.io/sync-options').filter((one) => one.startsWith(name))
+  return (own.length > 0 ? own : [spec.syncPolicy?.syncOptions ?? []].flat()).includes(option)
 }
 
 /** The entries of an annotation that holds a list with commas. */

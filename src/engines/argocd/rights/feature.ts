@@ -26,7 +26,8 @@ export function controllerRights(feature: ComingSyncFeature<ArgoCdModel>): Featu
     ...ONLY_LOOKS,
     async decide(preflight) {
       const coming = await preflight.decisionOf(feature)
-      if (coming?.targets.length) await judge(preflight, "Argo CD's rights", findMissingRights(preflight, coming))
+      if (coming?.targets.length)
+        await judge(preflight, coming, "Argo CD's rights", findMissingRights(preflight, coming))
     },
   }
 }
