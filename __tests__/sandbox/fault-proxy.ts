@@ -18,7 +18,7 @@ function seededRandom(seed) {
 
 /**
  * Options, which may be changed later through `proxy.options`: `seed`, `failShare`, `stallShare`, `silenceWatches`,
- * `delayMs` (a round trip), `afterWrite(count)`, and `faultFor({method, url})` to choose a fault by hand.
+ * `delayMs` (a round trip), `clockAheadMs`, `afterWrite(count)`, and `faultFor({method, url})` to choose a fault by hand.
  */
 export async function startFaultProxy(cluster, options = {}) {
   const random = seededRandom(options.seed ?? 1)
@@ -53,6 +53,7 @@ export async function startFaultProxy(cluster, options = {}) {
       await options.afterWrite?.(proxy.writes)
     }
     if (fault) return fail(fault, response)
+    if (options.clockAheadMs) reply.headers.date = new Date(Date.now() + options.clockAheadMs).toUTCString()
     response.writeHead(reply.statusCode, reply.headers).flushHeaders()
     const isWatch = /[?&]watch=(1|true)/.test(url)
     const isSilent = () => isWatch && options.silenceWatches

@@ -1,11 +1,12 @@
 import { beforeAll, describe, expect, test } from '@jest/globals'
 import { ARGOCD, ROOT } from '../e2e/baseline.ts'
-import { follow } from '../e2e/operator-story.ts'
+import { follow, withInputs } from '../e2e/operator-story.ts'
 import { isTrue } from '../sandbox/api/objects.ts'
 import { timeoutOf } from '../sandbox/back-end.ts'
+import { startFaultProxy } from '../sandbox/fault-proxy.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { releasedRightsInputs } from '../sandbox/released-rights.ts'
-import { applicationSet, NAMESPACE, note, treeOf } from './argocd-cluster.ts'
+import { applicationSet, NAMESPACE, note, object, treeOf } from './argocd-cluster.ts'
 
 const PROJECT = `${NAMESPACE}/default`
 const WEEKS_AGO = '2026-01-01T00:00:00Z'
@@ -33,6 +34,7 @@ describe('an Argo CD of which a part does not run', () => {
     ['controller', { enabled: false }, 'application-controller'],
     ['repo', { replicas: 0 }, 'repo-server'],
     ['server', { replicas: 0 }, 'server'],
+    ['redis', { enabled: false }, 'redis'],
     ['applicationSet', { enabled: false }, 'applicationset-controller'],
   ])('fails at once where spec.%s has %j, with a command that mends it', async (component, settings, workload) => {
     await cluster.patch('ArgoCD', ARGOCD, { spec: { [component]: settings } })
@@ -79,6 +81,19 @@ describe('an Argo CD of which a part does not run', () => {
     expect(await run()).toSucceed()
   })
 
+  test.each(['redis', 'server'])('names the pod of a %s that crashes, without sign-in', async (name) => {
+    let isCrashing = true
+    cluster.kubelet.rules.push(
+      ({ metadata }) => isCrashing && metadata.name.startsWith(`${NAMESPACE}-${name}`) && { fault: 'crash-loop' },
+    )
+    cluster.loop.wake()
+    await cluster.until(() => !cluster.peek('Deployment', `${NAMESPACE}/${NAMESPACE}-${name}`).status.readyReplicas)
+    const verified = await run({ mode: 'verify', sso: 'off', timeout: '8s' })
+    isCrashing = false
+    expect(onlyProblem(verified, 'POD_CRASH_LOOP', 'keeps exiting').object).toContain(`${NAMESPACE}-${name}`)
+    expect(await run()).toSucceed()
+  })
+
   test('fails where the ArgoCD resource is gone', async () => {
     cluster.gitops.pause()
     await cluster.remove('ArgoCD', ARGOCD)
@@ -108,6 +123,14 @@ describe('a root whose status looks healthy', () => {
     expect(await running.done).toSucceed()
   })
 
+  test("has its age taken from the API server's clock", async () => {
+    const proxy = await startFaultProxy(cluster, { clockAheadMs: 3_600_000 })
+    const options = proxy.route(withInputs({ 'gitops-revision': 'main', mode: 'verify', timeout: '6s' }))
+    onlyProblem(await cluster.run(options), 'CONTROLLER_DOWN', 'last compared it with git')
+    proxy.options.clockAheadMs = 0
+    expect(await cluster.run(options)).toSucceed()
+  })
+
   test('is not believed when it is older than the last sync', async () => {
     cluster.argo.pause()
     const ago = (seconds) => new Date(Date.now() - seconds * 1000).toISOString().replace(/\.\d+/, '')
@@ -128,6 +151,15 @@ describe('a root whose status looks healthy', () => {
     expect(await run()).toSucceed()
   })
 
+  test('fails verify at once without syncPolicy.automated, which apply puts back', async () => {
+    await cluster.patch('Application', ROOT, { spec: { syncPolicy: { automated: null } } })
+    expect((await run({ mode: 'verify', timeout: '30m' })).result.problems).toContainEqual(
+      expect.objectContaining({ code: 'SYNC_DISABLED', cause: expect.stringContaining('no syncPolicy.automated') }),
+    )
+    expect(await run()).toSucceed()
+    expect(cluster.peek('Application', ROOT).spec.syncPolicy.automated.selfHeal).toBe(true)
+  })
+
   test('fails under a deny window only when it needs a sync, and is synced once that is lifted', async () => {
     const syncWindows = [{ kind: 'deny', schedule: '* * * * *', duration: '1h', applications: ['*'] }]
     await cluster.patch('AppProject', PROJECT, { spec: { syncWindows } })
@@ -138,6 +170,37 @@ describe('a root whose status looks healthy', () => {
     await cluster.patch('AppProject', PROJECT, { spec: { syncWindows: null } })
     expect(await run({ timeout: timeoutOf(20) })).toSucceed()
     expect(textOf('frozen')).toBe('one')
+  })
+
+  test("fails outside a global project's allow window, and is synced once that is open", async () => {
+    const monthsAway = ((new Date().getUTCMonth() + 6) % 12) + 1
+    const allowing = (schedule) => ({
+      spec: { syncWindows: [{ kind: 'allow', schedule, duration: '1h', applications: ['*'] }] },
+    })
+    await cluster.create(
+      object('argoproj.io/v1alpha1', 'AppProject', `${NAMESPACE}/change-freeze`, allowing(`0 0 1 ${monthsAway} *`)),
+    )
+    await cluster.patch('AppProject', PROJECT, { metadata: { labels: { frozen: 'true' } } })
+    const globalProjects = JSON.stringify([
+      { projectName: 'change-freeze', labelSelector: { matchLabels: { frozen: 'true' } } },
+    ])
+    await cluster.patch('ArgoCD', ARGOCD, { spec: { extraConfig: { globalProjects } } })
+    await cluster.until(() => cluster.peek('ConfigMap', `${NAMESPACE}/argocd-cm`).data.globalProjects)
+    // Argo CD keeps a project, with what it inherits, until that project itself changes.
+    const touch = (description) => cluster.patch('AppProject', PROJECT, { spec: { description } })
+    await touch('closed')
+
+    commitRoot([note('allowed')])
+    onlyProblem(
+      await run({ timeout: timeoutOf(20) }),
+      'SYNC_DISABLED',
+      'change-freeze has no allow window that is open',
+    )
+    expect(textOf('allowed')).toBeUndefined()
+    await cluster.patch('AppProject', `${NAMESPACE}/change-freeze`, allowing('* * * * *'))
+    await touch('open')
+    expect(await run({ timeout: timeoutOf(20) })).toSucceed()
+    expect(textOf('allowed')).toBe('one')
   })
 
   test('names a source that another run sets while this one waits', async () => {

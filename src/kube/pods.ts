@@ -15,6 +15,11 @@ export function podsOfWorkload({ metadata, spec }: Deployment | DaemonSet): Quer
   return podsLabelled(metadata.namespace, spec?.selector?.matchLabels)
 }
 
+export function isPodOf({ spec }: Deployment, { metadata }: Pod): boolean {
+  const labels = Object.entries(spec?.selector?.matchLabels ?? {})
+  return labels.length > 0 && labels.every(([key, value]) => metadata.labels?.[key] === value)
+}
+
 export function podsOfJob(read: Reader, { namespace, name }: Ref): Promise<Pod[]> {
   return read.list<Pod>(podsLabelled(namespace, { 'job-name': name }))
 }

@@ -7,7 +7,7 @@ export const SET_REFRESH_ANNOTATION = 'argocd.argoproj.io/application-set-refres
 
 export interface ApplicationSet extends KubeObject {
   spec?: { strategy?: { type?: string } }
-  status?: { conditions?: Condition[] }
+  status?: { conditions?: Condition[]; applicationStatus?: { application?: string; step?: string }[] }
 }
 
 /** Ready once the set has generated its Applications. Its status says nothing about their health. */
@@ -37,9 +37,13 @@ export function hasSetError(set: ApplicationSet): boolean {
   return conditionOf(set.status?.conditions, 'ErrorOccurred')?.status === 'True'
 }
 
-/** Such a set switches off the automated sync of its Applications, and starts their syncs itself, step by step. */
-export function isRollingSync({ spec }: ApplicationSet): boolean {
-  return spec?.strategy?.type === 'RollingSync'
+/**
+ * A set with this strategy switches off the automated sync of its Applications, and starts their syncs itself, step by
+ * step. One that no step selects gets the step -1, and is synced only by hand.
+ */
+export function isInRollingSync({ spec, status }: ApplicationSet, { metadata }: KubeObject): boolean {
+  const step = status?.applicationStatus?.find(({ application }) => application === metadata.name)?.step
+  return spec?.strategy?.type === 'RollingSync' && step !== '-1'
 }
 
 export function isSetRefreshing({ metadata }: ApplicationSet): boolean {

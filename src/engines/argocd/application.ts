@@ -61,7 +61,7 @@ export interface OperationState {
   /** On a running operation: when its last attempt failed. */
   finishedAt?: string
   retryCount?: number
-  operation?: { sync?: { dryRun?: boolean } }
+  operation?: { sync?: { dryRun?: boolean }; retry?: { limit?: number; refresh?: boolean } }
   syncResult?: Sources & Revisions & { resources?: SyncedResource[] }
 }
 

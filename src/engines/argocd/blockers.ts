@@ -6,8 +6,10 @@ import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type Deployment, type Job } from '../../kube/kinds.ts'
 import { conditionOf, describe, groupOf, isKind, keyOf, type KubeObject, type Reader } from '../../kube/objects.ts'
 import { podsOfJob, podsOfWorkload, podTrouble } from '../../kube/pods.ts'
-import { patchCommand, resourceRef, type Application, type SyncedResource } from './application.ts'
+import { patchCommand, resourceRef, type Application, type OperationState, type SyncedResource } from './application.ts'
+import { isForThisCluster } from './branches.ts'
 import { isPaused, resultsOf } from './operation.ts'
+import { revisionsOf } from './status.ts'
 import { SYNC_GRACE_MS } from './sync-problems.ts'
 
 export const TERMINATE = { status: { operationState: { phase: 'Terminating' } } }
@@ -22,10 +24,22 @@ export async function findBlocker(
 ): Promise<Verdict | undefined> {
   const message = application.status?.operationState?.message ?? ''
   if (/waiting for pruning confirmation/i.test(message)) return unconfirmedPruning(application, message)
+  if (!isForThisCluster(application)) return undefined
   const verdicts = await Promise.all(
     awaitedBy(application).map((resource) => blockerIn(read, application, resource, settings).catch(unlessForbidden)),
   )
   return verdicts.find(Boolean)
+}
+
+/** A child's sync stays at its commit until its retries are used up, unless it is set to refresh before each. */
+export function retriesOlderCommit(application: Application, { operation, syncResult }: OperationState): Verdict {
+  const { limit = 0, refresh } = operation?.retry ?? {}
+  const isEndless = limit < 0 && !refresh
+  const commit = revisionsOf(syncResult)[0]?.slice(0, 7)
+  const cause = `it retries the failed sync of commit ${commit}${isEndless ? ' without a limit' : ''}, and no later commit is applied meanwhile`
+  const fix = `End that sync, and run again: ${patchCommand(application, TERMINATE)}`
+  const graceMs = isEndless ? SYNC_GRACE_MS.blocked : SYNC_GRACE_MS.retries
+  return suspect({ code: 'SYNC_BLOCKED', object: describe(application), cause, fix }, graceMs)
 }
 
 /** Argo CD deletes a running hook when its sync is ended or retried. Ours may be cut short, but no other. */

@@ -5,22 +5,34 @@ import { isHealthIgnored } from '../../run/ignore-health.ts'
 import type { Run } from '../../run/run.ts'
 import type { Goal } from '../sync-goal.ts'
 import type { Position, TreeNode } from '../tree.ts'
-import { applicationSetVerdict, isRollingSync, type ApplicationSet } from './application-set.ts'
-import { ARGOCD_NAMESPACE, type Application } from './application.ts'
+import { TreeReader } from '../tree-reader.ts'
+import { applicationSetVerdict, isInRollingSync, type ApplicationSet } from './application-set.ts'
+import type { Application } from './application.ts'
 import { deletionProblem, isSkipped } from './barriers.ts'
-import { findBlocker } from './blockers.ts'
+import { findBlocker, retriesOlderCommit } from './blockers.ts'
 import { findInstall } from './installs.ts'
 import { Listing } from './listing.ts'
 import { noticeOf } from './notices.ts'
 import { isFailing, mayNeedInstall } from './operation.ts'
+import { readProjects } from './projects.ts'
 import { ASK_AGAIN_MS, type Refreshes } from './refreshes.ts'
-import { branchesOf } from './branches.ts'
+import { branchesOf, isForThisCluster } from './branches.ts'
 import { unlessNamespaceHasGone } from './terminating.ts'
 import { MOMENTS_MS, stalenessOf } from './staleness.ts'
-import { awaitsSync, differencesOf, hasFailed, isBehind, isSuperseded, isUpToDate, revisionsOf } from './status.ts'
+import {
+  awaitsSync,
+  differencesOf,
+  hasFailed,
+  isBehind,
+  isSuperseded,
+  isSyncing,
+  isUpToDate,
+  revisionsOf,
+} from './status.ts'
 import { operationProblem, SYNC_GRACE_MS } from './sync-problems.ts'
 import { refusalOf, syncVerdict } from './sync-verdict.ts'
-import { windowProblem, type AppProject } from './sync-windows.ts'
+import { windowProblem } from './sync-windows.ts'
+import { findPodTrouble } from './workloads.ts'
 
 const BLOCKED_BY_WINDOW = 'Sync operation blocked by sync window'
 
@@ -43,11 +55,13 @@ export class Inspector {
   readonly #run: Run
   readonly #look: Look
   readonly #listing: Listing
+  readonly #workloads: TreeReader
 
   constructor(run: Run, look: Look) {
     this.#run = run
     this.#look = look
     this.#listing = new Listing(look.read, (object) => run.changes.leaveUnread(object))
+    this.#workloads = new TreeReader(look.read, [])
   }
 
   async child(ref: Ref, position: Position): Promise<TreeNode> {
@@ -79,7 +93,7 @@ export class Inspector {
     if (refusalOf(application) !== undefined)
       return { ...node, verdict: await this.#unlessProjectIsComing(node.verdict) }
     const set = await this.#listing.generatorOf(application)
-    if (!set || !isRollingSync(set)) return node
+    if (!set || !isInRollingSync(set, application)) return node
     const isWaitingItsTurn = node.verdict.state === 'ready' && differencesOf(application).length > 0
     return {
       ...node,
@@ -112,7 +126,7 @@ export class Inspector {
         staleness ??
         (await this.#judgeOwedSync(application, mayAsk)) ??
         (await judgeOperation(application)) ??
-        syncVerdict(application, goal, isExcused)
+        (await this.#withPodTrouble(application, syncVerdict(application, goal, isExcused)))
       if (verdict.state === 'ready' || !this.#run.policy.nudges) return verdict
       // Time alone makes another request due.
       if (awaitsSync(application)) return { ...verdict, recheckMs: MOMENTS_MS }
@@ -133,6 +147,13 @@ export class Inspector {
       },
       notice: noticeOf(application, suspended),
     }
+  }
+
+  /** A sync that is running or owed may be the very one that mends the pods. */
+  async #withPodTrouble(application: Application, verdict: Verdict): Promise<Verdict> {
+    const isAtRest = isUpToDate(application, this.#look.goal) && !isSyncing(application) && !awaitsSync(application)
+    if (verdict.state !== 'waiting' || !isAtRest) return verdict
+    return (await findPodTrouble(this.#workloads, application)) ?? verdict
   }
 
   async #applicationSet(
@@ -158,14 +179,12 @@ export class Inspector {
   /** A sync window bars only an Application that needs a sync. Once it is lifted, Argo CD waits for its next poll. */
   async #judgeOwedSync(application: Application, mayAsk: boolean): Promise<Verdict | undefined> {
     const { read, goal, refreshes } = this.#look
-    const { spec, status } = application
+    const { status } = application
     const isOwed = awaitsSync(application) && !hasFailed(application, goal)
     const isHeld = status?.operationState?.phase === 'Running' && status.operationState.message === BLOCKED_BY_WINDOW
     if (!isUpToDate(application, goal) || !(isOwed || isHeld)) return undefined
 
-    const namespace = status?.controllerNamespace ?? ARGOCD_NAMESPACE
-    const project = await read.get<AppProject>({ ...KINDS.appProject, namespace, name: spec?.project ?? 'default' })
-    const barrier = project && windowProblem(application, project, this.#run.kube.now())
+    const barrier = windowProblem(application, await readProjects(read, application), this.#run.kube.now())
     if (barrier) return failed(barrier)
     const isOverdue = mayAsk && this.#run.kube.ageOf(status?.reconciledAt) > MOMENTS_MS
     return isOverdue && (await refreshes.once(application, 'asked to start the sync that it needs'))
@@ -178,10 +197,12 @@ export class Inspector {
     const { read, goal } = this.#look
     const state = application.status?.operationState
     if (state?.phase !== 'Running' || !isUpToDate(application, goal)) return undefined
+    if (isSuperseded(application, goal) && (isFailing(state) || state.retryCount))
+      return retriesOlderCommit(application, state)
     if (!isFailing(state)) return findBlocker(read, application, this.#run.settings)
-    if (isSuperseded(application, goal) || !mayNeedInstall(state)) return undefined
+    if (!mayNeedInstall(state) || !isForThisCluster(application)) return undefined
     const problem = operationProblem(application, state)
-    const install = await findInstall(read, application)
+    const install = await findInstall(read, application, this.#run.kube)
     if (install)
       return waiting(
         `${problem.object}: ${problem.cause.split('\n')[0]} (expected while ${install} is being installed)`,

@@ -70,7 +70,7 @@ export class OperationSupervisor {
     const attempt = attemptOf(state)
     const problem = operationProblem(application, state)
     const failure = `${problem.object}: ${problem.cause}`
-    const install = mayNeedInstall(state) && (await findInstall(read, application))
+    const install = mayNeedInstall(state) && (await findInstall(read, application, this.#run.kube))
     if (install || mayHaveGrantedItself(state)) this.#outdated = attempt
     if (install) return waiting(`${failure.split('\n')[0]} (expected while ${install} is being installed)`)
 

@@ -85,7 +85,7 @@ function lacksDependency({ message = '' }: SyncedResource): boolean {
   return MISSING_DEPENDENCY.test(message)
 }
 
-/** The API server also calls a write to a namespace that is being deleted forbidden, but no right helps there. */
-function isForbidden({ message = '' }: SyncedResource): boolean {
-  return message.includes('is forbidden') && !TERMINATING.test(message)
+/** Whether a right is missing. A quota, an admission policy or a namespace that is being deleted also forbids. */
+export function isForbidden({ message = '' }: Pick<SyncedResource, 'message'>): boolean {
+  return /is forbidden: user /i.test(message)
 }

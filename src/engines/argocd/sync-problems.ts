@@ -5,7 +5,7 @@ import { describe } from '../../kube/objects.ts'
 import { FROM_RENDERER, safeMessage } from '../../manifests/engine-message.ts'
 import { cloneErrors, diagnose, NOT_RENDERED, PATH_MISSING, type Diagnosis } from '../diagnosis.ts'
 import { ARGOCD_NAMESPACE, isRoot, resourceRef, type Application, type OperationState } from './application.ts'
-import { messageOf, refusalIn, terminatingNamespaceIn } from './operation.ts'
+import { isForbidden, messageOf, refusalIn, terminatingNamespaceIn } from './operation.ts'
 
 export const SYNC_GRACE_MS = {
   /** A new CA or host key reaches the repository server through a mounted ConfigMap, which takes up to 90 s. */
@@ -27,6 +27,8 @@ export const SYNC_GRACE_MS = {
   drifting: 360_000,
   /** The pause between the attempts of a sync grows to three minutes by default. */
   longestPause: 200_000,
+  /** Five retries with the usual pauses take up to about eight minutes. */
+  retries: 600_000,
 }
 
 const COMPARISON_ERRORS: readonly Diagnosis[] = [
@@ -99,7 +101,7 @@ export function operationProblem(application: Application, state: OperationState
   const detail = culprit?.message ? safeMessage(culprit.message, culprit) : safeMessage(message)
   const subject = culprit ? describe(resourceRef(culprit)) : describe(application)
 
-  if (/is forbidden/.test(detail)) {
+  if (isForbidden({ message: detail })) {
     const fix = `Grant Argo CD's application controller that right with a Role or ClusterRole in the overlay. ${retry}`
     return { code: 'SYNC_FORBIDDEN', object: subject, cause: `Argo CD may not write it: ${detail}`, fix }
   }

@@ -20,10 +20,16 @@ export interface AppProject extends KubeObject {
   spec?: { syncWindows?: SyncWindow[] }
 }
 
-/** Why the project's sync windows keep Argo CD from syncing the Application at `now`, if they do. */
-export function windowProblem(application: Application, project: AppProject, now: Date): Problem | undefined {
-  const windows = project.spec?.syncWindows?.filter((window) => appliesTo(window, application)) ?? []
-  const barrier = (reason: string): Problem => ({
+/** Why the projects' sync windows keep Argo CD from syncing the Application at `now`, if they do. */
+export function windowProblem(
+  application: Application,
+  projects: readonly AppProject[],
+  now: Date,
+): Problem | undefined {
+  const windows = projects
+    .flatMap((project) => (project.spec?.syncWindows ?? []).map((window) => ({ ...window, project })))
+    .filter((window) => appliesTo(window, application))
+  const barrier = ({ project }: { project: AppProject }, reason: string): Problem => ({
     code: 'SYNC_DISABLED',
     object: describe(application),
     cause: `it needs a sync, but ${describe(project)} has ${reason}`,
@@ -31,12 +37,13 @@ export function windowProblem(application: Application, project: AppProject, now
   })
 
   const invalid = windows.find((window) => isOpen(window, now) === undefined)
-  if (invalid) return barrier(`a sync window that cannot be read, which bars every sync (${scheduleOf(invalid)})`)
+  if (invalid)
+    return barrier(invalid, `a sync window that cannot be read, which bars every sync (${scheduleOf(invalid)})`)
   const deny = windows.find((window) => window.kind === 'deny' && isOpen(window, now))
-  if (deny) return barrier(`a deny window that is in force now (${scheduleOf(deny)})`)
+  if (deny) return barrier(deny, `a deny window that is in force now (${scheduleOf(deny)})`)
   const allows = windows.filter(({ kind }) => kind === 'allow')
-  if (allows.length === 0 || allows.some((window) => isOpen(window, now))) return undefined
-  return barrier(`no allow window that is open now (${allows.map(scheduleOf).join('; ')})`)
+  if (!allows[0] || allows.some((window) => isOpen(window, now))) return undefined
+  return barrier(allows[0], `no allow window that is open now (${allows.map(scheduleOf).join('; ')})`)
 }
 
 function appliesTo(window: SyncWindow, { metadata, spec }: Application): boolean {

@@ -4,10 +4,9 @@ import type { Clock } from '../../kube/client.ts'
 import { KINDS, type Deployment, type Lease, type Pod } from '../../kube/kinds.ts'
 import { missingLeader } from '../../kube/lease.ts'
 import { describe, type Query, type Reader } from '../../kube/objects.ts'
-import { podsOfWorkload, podTrouble } from '../../kube/pods.ts'
+import { isPodOf, podsOfWorkload, podTrouble } from '../../kube/pods.ts'
 import { isRolledOut } from '../../kube/readiness.ts'
 import { INSTANCE, instanceVerdict, type Instance } from './instance.ts'
-import { isPodOf } from './object-health.ts'
 import { FLUX_NAMESPACE, type FluxObject } from './objects.ts'
 
 export const LEASES: Query = { ...KINDS.lease, namespace: FLUX_NAMESPACE }

@@ -2,6 +2,7 @@ import type { Settings } from '../../core/settings.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind, keyOf, refOf, type Ref } from '../../kube/objects.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
+import type { TreeReader } from '../tree-reader.ts'
 import type { Kustomization } from './kustomization.ts'
 import type { Member, Members } from './members.ts'
 import { isSuspended, ownFailure, type FluxObject } from './objects.ts'
@@ -10,7 +11,6 @@ import type { Routine } from './routine.ts'
 import { isStatic, type Source } from './source.ts'
 import type { SyncProgress } from './sync-progress.ts'
 import { sourceVerdict } from './sync-verdict.ts'
-import type { TreeReader } from './tree-reader.ts'
 
 /** Why waiting for an object's prerequisites cannot help. */
 export type Impasse =

@@ -7,6 +7,7 @@ import { describe, isKind, keyOf, refOf, type Reader, type Ref } from '../../kub
 import { isHealthIgnored } from '../../run/ignore-health.ts'
 import type { Run } from '../../run/run.ts'
 import type { SyncGoal } from '../sync-goal.ts'
+import { TreeReader } from '../tree-reader.ts'
 import type { Inspect, TreeNode } from '../tree.ts'
 import { INSTALL_RECHECK_MS, type Attempts, type Standing } from './attempts.ts'
 import { Graph } from './graph.ts'
@@ -20,7 +21,6 @@ import { follows, isStatic, ROOT_SOURCE, type GitRepository, type Source } from 
 import { SHORT_GRACE_MS, stillInstalling, terminatingNamespaceIn, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
 import { INVENTORY_LAG_MS, type SyncProgress } from './sync-progress.ts'
 import { fetchedCommit, isBehind, statusVerdict } from './sync-verdict.ts'
-import { TreeReader } from './tree-reader.ts'
 
 /** What lasts from one look at the tree to the next. */
 export interface SyncState {

@@ -5,6 +5,7 @@ import { describe, isKind, keyOf, refOf, type KubeObject, type Ref } from '../..
 import { podTrouble } from '../../kube/pods.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
 import type { ChangeLog } from '../../run/change-log.ts'
+import type { TreeReader } from '../tree-reader.ts'
 import { INSTANCE } from './instance.ts'
 import { checkedBy, inventoryOf, type Applier, type Kustomization } from './kustomization.ts'
 import { hasHealth, healthOf, isWorkload, pauseOf } from './object-health.ts'
@@ -12,7 +13,6 @@ import { isFluxKind, isReady } from './objects.ts'
 import { SHORT_GRACE_MS, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
 import type { SyncProgress } from './sync-progress.ts'
 import { isLabelled } from './tracking.ts'
-import type { TreeReader } from './tree-reader.ts'
 
 const RESTORE_GRACE_MS = 60_000
 

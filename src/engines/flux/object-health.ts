@@ -1,4 +1,4 @@
-import { KINDS, type DaemonSet, type Deployment, type Job, type Pod, type StatefulSet } from '../../kube/kinds.ts'
+import { KINDS, type DaemonSet, type Deployment, type Job, type StatefulSet } from '../../kube/kinds.ts'
 import { conditionOf, groupOf, isKind, type Condition, type Kind, type KubeObject } from '../../kube/objects.ts'
 import { isRolledOut } from '../../kube/readiness.ts'
 
@@ -21,11 +21,6 @@ const WITHOUT_HEALTH = [KINDS.configMap, KINDS.secret, KINDS.serviceAccount, KIN
 
 export function isWorkload(kind: Kind): boolean {
   return WORKLOADS.some((workload) => isKind(kind, workload))
-}
-
-export function isPodOf({ spec }: Deployment, { metadata }: Pod): boolean {
-  const labels = Object.entries(spec?.selector?.matchLabels ?? {})
-  return labels.length > 0 && labels.every(([key, value]) => metadata.labels?.[key] === value)
 }
 
 export function hasHealth(kind: Kind): boolean {

@@ -196,6 +196,10 @@ export class SyncTasks {
     const wanted = new Set(this.#targets.map(keyOf))
     const isLeftover = (live) => isTrackedBy(this.#application, live) && !wanted.has(keyOf(live))
     const leftovers = this.#sync.prune ? this.#cluster.mirror.everything().filter(isLeftover) : []
+    const unconfirmed = leftovers.find((live) => annotationOf(live, 'sync-options')?.includes('Prune=confirm'))
+    const { name, namespace } = this.#application.metadata
+    if (unconfirmed && !annotationOf(this.#cluster.peek('Application', `${namespace}/${name}`), 'deletion-approved'))
+      return waitingFor(unconfirmed, 'pruning confirmation of')
     const hooks = this.#tasks.filter((task) => hasPolicy(task, 'HookSucceeded'))
     for (const object of [...leftovers, ...hooks]) await this.#remove(object)
     return { phase: 'Succeeded', message: `successfully synced (${how})` }

@@ -42,5 +42,5 @@ test.each([
   ],
 ])('%s', (_, syncWindows, barrier) => {
   const project = { kind: 'AppProject', metadata: { name: 'default' }, spec: { syncWindows } }
-  expect(windowProblem(application, project, NOW)?.cause).toEqual(barrier && expect.stringContaining(barrier))
+  expect(windowProblem(application, [project], NOW)?.cause).toEqual(barrier && expect.stringContaining(barrier))
 })

@@ -1,8 +1,8 @@
-import { getOrInsert } from '../../core/get-or-insert.ts'
-import { unlessForbidden } from '../../kube/api-error.ts'
-import { KINDS, type Deployment, type Pod } from '../../kube/kinds.ts'
-import { keyOf, refOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
-import { isPodOf } from './object-health.ts'
+import { getOrInsert } from '../core/get-or-insert.ts'
+import { unlessForbidden } from '../kube/api-error.ts'
+import { KINDS, type Deployment, type Pod } from '../kube/kinds.ts'
+import { keyOf, refOf, type KubeObject, type Query, type Reader, type Ref } from '../kube/objects.ts'
+import { isPodOf } from '../kube/pods.ts'
 
 type ByKey = ReadonlyMap<string, KubeObject>
 
