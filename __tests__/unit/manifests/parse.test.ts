@@ -70,9 +70,9 @@ describe('parseManifests', () => {
 })
 
 describe('toYaml', () => {
-  test('gives text that reads back the same', () => {
+  test('gives text that reads back the same', async () => {
     const ambiguous = fc.stringMatching(/^(yes|n|On|null|~|[-+]?[0-9_.eExXoObB]{1,5})$/)
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(fc.oneof(ambiguous, fc.string(), fc.integer(), fc.boolean())), (spec) => {
         const object = { apiVersion: 'v1', kind: 'Thing', metadata: { name: 'a' }, spec }
         expect(parseManifests(toYaml([object, object]), 'a.yaml')).toEqual([object, object])

@@ -14,8 +14,8 @@ describe.each([
   test.each([
     ['a list', (cell) => `- ${cell}`, ['ul', 'li']],
     ['a table', (cell) => table([''], [[cell]]), ['table', 'thead', 'tbody', 'tr', 'th', 'td']],
-  ])('shows exactly its text in %s', (_, place, tags) => {
-    fc.assert(
+  ])('shows exactly its text in %s', async (_, place, tags) => {
+    await fc.assert(
       fc.property(hostile, (value) => {
         const markdown = place(render(value))
         expect(words(visible(markdown))).toBe(words(value))

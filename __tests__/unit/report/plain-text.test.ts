@@ -13,9 +13,9 @@ test.each([
   ['  key: "[::1]" # naïve\n\tnext', '  key: "[::1]" # naïve\n\tnext'],
 ])('%j is printed as %j', (text, printed) => expect(printable(text)).toBe(printed))
 
-test('no text makes a line that the runner would obey', () => {
+test('no text makes a line that the runner would obey', async () => {
   const unit = fc.constantFrom(':', '::', '#', '##', '[', 'a', ' ', '\n', '\r', '\u0085', '\u00a0', '\u001b[0m', '\0')
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit }), (text) => {
       const lines = printable(text).split(/[\r\n]/)
       return lines.every((line) => !/^[\s\u0085]*::|##\[/.test(line))
