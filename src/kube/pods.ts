@@ -1,5 +1,6 @@
 import type { V1ContainerStatus } from '@kubernetes/client-node'
 import type { Problem } from '../core/problem.ts'
+import { shellWord } from '../core/shell.ts'
 import { suspect, type Verdict } from '../core/verdict.ts'
 import { KINDS, type DaemonSet, type Deployment, type Pod } from './kinds.ts'
 import { conditionOf, describe, type AsJson, type Query, type Reader, type Ref } from './objects.ts'
@@ -86,7 +87,7 @@ function crashProblem(pod: Pod): Problem | undefined {
       ? `the container ${name} keeps exiting, last with code ${exit.exitCode} (${exit.reason ?? 'Error'})`
       : `the container ${name} cannot start: ${state?.waiting?.message ?? state?.waiting?.reason}`,
     fix: exit
-      ? `Read its log, in the diagnostics file or with: oc logs -n ${namespace} ${podName} -c ${name} --previous`
+      ? `Read its log, in the diagnostics file or with: oc logs -n ${namespace} ${podName} -c ${shellWord(name)} --previous`
       : `Provide what the message names. For more: oc describe pod -n ${namespace} ${podName}`,
   }
 }

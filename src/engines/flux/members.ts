@@ -1,3 +1,4 @@
+import { shellWord } from '../../core/shell.ts'
 import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
@@ -169,7 +170,8 @@ function names(healthFailure: string | undefined, { kind, namespace, name }: Ref
 }
 
 function unhealthy(ref: Ref, cause: string, graceMs: number): Verdict {
-  const fix = `Look into it: oc describe ${ref.kind.toLowerCase()} ${ref.namespace ? `-n ${ref.namespace} ` : ''}${ref.name}`
+  const place = ref.namespace ? `-n ${shellWord(ref.namespace)} ` : ''
+  const fix = `Look into it: oc describe ${shellWord(ref.kind.toLowerCase())} ${place}${shellWord(ref.name)}`
   return suspect({ code: 'SYNC_UNHEALTHY', object: describe(ref), cause, fix }, graceMs)
 }
 

@@ -1,5 +1,6 @@
 import { Failure, type Problem } from '../../core/problem.ts'
 import type { RunContext } from '../../core/run-context.ts'
+import { shellWord } from '../../core/shell.ts'
 import type { Secret } from '../../kube/kinds.ts'
 import { describe } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
@@ -36,7 +37,7 @@ export function placeInVault({ pullSecretKeyVaultSecretName }: Metadata): string
 
 export function invalidInVault(metadata: Metadata, cause: string): Problem {
   const { keyVaultName, pullSecretKeyVaultSecretName: name } = metadata
-  const fix = `Check pull-secret-key-vault-secret-name, or store the pull secret as Red Hat gives it: az keyvault secret set --vault-name ${keyVaultName} --name ${name} --file pull-secret.txt`
+  const fix = `Check pull-secret-key-vault-secret-name, or store the pull secret as Red Hat gives it: az keyvault secret set --vault-name ${shellWord(keyVaultName)} --name ${shellWord(name)} --file pull-secret.txt`
   return { code: 'PULL_SECRET_INVALID', object: placeInVault(metadata), cause, fix }
 }
 

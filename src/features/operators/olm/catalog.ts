@@ -1,4 +1,5 @@
 import type { Problem } from '../../../core/problem.ts'
+import { shellWord } from '../../../core/shell.ts'
 import { KINDS } from '../../../kube/kinds.ts'
 import { describe, type KubeObject, type Ref } from '../../../kube/objects.ts'
 import type { InstallMode } from './csv.ts'
@@ -82,7 +83,7 @@ export function packageMissing(subscription: Subscription, offers: readonly Pack
   const change =
     elsewhere.length > 0
       ? `Set spec.source to a catalog that has it: ${elsewhere.join(', ')}.`
-      : `Set spec.name to one of these: oc get packagemanifest -n ${subscription.spec.sourceNamespace}`
+      : `Set spec.name to one of these: oc get packagemanifest -n ${shellWord(subscription.spec.sourceNamespace)}`
   return {
     code: 'PACKAGE_MISSING',
     object: describe(subscription),

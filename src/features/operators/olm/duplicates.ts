@@ -1,4 +1,5 @@
 import type { Problem } from '../../../core/problem.ts'
+import { shellWord } from '../../../core/shell.ts'
 import { describe } from '../../../kube/objects.ts'
 import { isCopy, isLeaving, type ClusterServiceVersion } from './csv.ts'
 import type { Peers } from './observation.ts'
@@ -15,7 +16,8 @@ export function duplicateProblem(subscription: Subscription, duplicate: Subscrip
   const { namespace } = duplicate.metadata
   const csv = duplicate.status?.installedCSV
   const isShared = namespace === subscription.metadata.namespace && csv === subscription.status?.installedCSV
-  const removal = ocCommand('delete', duplicate) + (csv && !isShared ? ` && oc delete csv ${csv} -n ${namespace}` : '')
+  const removal =
+    ocCommand('delete', duplicate) + (csv && !isShared ? ` && oc delete csv ${shellWord(csv)} -n ${namespace}` : '')
   return {
     code: 'OPERATOR_DUPLICATE',
     object: describe(subscription),

@@ -1,4 +1,5 @@
 import type { Problem } from '../../../core/problem.ts'
+import { shellWord } from '../../../core/shell.ts'
 import { failed, suspect } from '../../../core/verdict.ts'
 import { conditionOf, describe } from '../../../kube/objects.ts'
 import { offerFor } from './catalog.ts'
@@ -22,7 +23,7 @@ export function needsApproval(plan: InstallPlan | undefined): boolean {
 }
 
 export function approveCommand(plan: string, namespace: string | undefined): string {
-  return `oc patch installplan ${plan} -n ${namespace} --type merge -p '{"spec":{"approved":true}}'`
+  return `oc patch installplan ${shellWord(plan)} -n ${namespace} --type merge -p '{"spec":{"approved":true}}'`
 }
 
 /** Returns an assessment only if the InstallPlan has failed or waits for approval. */
@@ -39,7 +40,7 @@ function planFailure(plan: InstallPlan, { subscription, offers }: Observation, p
     conditionOf(plan.status?.conditions, 'Installed')?.message ?? plan.status?.message ?? 'no reason given'
   const { namespace } = subscription.metadata
   const csvs = new Set([subscription.status?.currentCSV, subscription.status?.installedCSV].filter(Boolean))
-  const restart = `OLM never runs a failed plan again, so then remove the attempt and run again: ${ocCommand('delete', subscription)} && oc delete csv ${[...csvs].join(' ')} -n ${namespace} --ignore-not-found`
+  const restart = `OLM never runs a failed plan again, so then remove the attempt and run again: ${ocCommand('delete', subscription)} && oc delete csv ${[...csvs].map(shellWord).join(' ')} -n ${namespace} --ignore-not-found`
   const tooNew = tooNewProblem(subscription, offerFor(subscription, offers), message, policy.openshiftVersion)
   if (tooNew) return { ...tooNew, fix: `${tooNew.fix}\n${restart}` }
   return {

@@ -1,4 +1,5 @@
 import type { Problem } from '../../../core/problem.ts'
+import { shellWord } from '../../../core/shell.ts'
 import { failed, suspect, waiting, type Verdict } from '../../../core/verdict.ts'
 import { describe } from '../../../kube/objects.ts'
 import { offerFor } from './catalog.ts'
@@ -46,7 +47,7 @@ export function copyProblem({ subscription }: Observation, copy: ClusterServiceV
     code: 'OPERATOR_DUPLICATE',
     object: describe(subscription),
     cause: `${copy.metadata.name} is only a copy here: the operator is already installed in ${origin}`,
-    fix: `Keep one of the two installs. To find the other: oc get subscription.operators.coreos.com,csv -n ${origin}`,
+    fix: `Keep one of the two installs. To find the other: oc get subscription.operators.coreos.com,csv -n ${shellWord(origin)}`,
   }
 }
 

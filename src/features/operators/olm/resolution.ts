@@ -1,4 +1,5 @@
 import type { Problem } from '../../../core/problem.ts'
+import { shellWord } from '../../../core/shell.ts'
 import { failed, suspect, type Verdict } from '../../../core/verdict.ts'
 import { KINDS } from '../../../kube/kinds.ts'
 import { describe, type Ref } from '../../../kube/objects.ts'
@@ -103,7 +104,7 @@ function unofferedByOlm(subscription: Subscription): Problem | undefined {
     code: 'CHANNEL_MISSING',
     object: describe(subscription),
     cause: `OLM finds no channel ${channel} of package ${name} in catalog ${source}`,
-    fix: `Correct spec.channel. ${WHERE_TO_EDIT}\nTo see the channels once the package server answers: oc describe packagemanifest ${name} -n ${sourceNamespace}`,
+    fix: `Correct spec.channel. ${WHERE_TO_EDIT}\nTo see the channels once the package server answers: oc describe packagemanifest ${shellWord(name)} -n ${shellWord(sourceNamespace)}`,
   }
 }
 
