@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import type { V1APIResourceList, VersionInfo } from '@kubernetes/client-node'
 import pLimit from 'p-limit'
-import { parseJson } from '../core/json.ts'
+import { parseJson, toJson } from '../core/json.ts'
 import { Failure } from '../core/problem.ts'
 import type { RunContext } from '../core/run-context.ts'
 import { ApiError, hasStatus } from './api-error.ts'
@@ -174,7 +174,7 @@ export class KubeClient implements Reader {
       dryRun: how.dryRun ? 'All' : undefined,
       force: how.force ? 'true' : undefined,
     })
-    const payload = JSON.stringify(body)
+    const payload = toJson(body)
     const headers = { 'content-type': type, 'content-length': String(Buffer.byteLength(payload)) }
     return (await this.#json(describe(ref), { method, path, headers, body: payload })) as T
   }

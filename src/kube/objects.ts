@@ -99,10 +99,13 @@ export function secretData(values: Readonly<Record<string, string>>): Record<str
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, Buffer.from(value).toString('base64')]))
 }
 
-/** Moves a Secret's `stringData` into its `data`, as the API server does. */
+/** Moves a Secret's `stringData` into its `data`, as the API server does. One that it would refuse is left as it is. */
 export function withoutStringData(manifest: Manifest): Manifest {
   const { stringData, ...rest } = manifest
   if (!isKind(manifest, { apiVersion: 'v1', kind: 'Secret' }) || !isMapping(stringData)) return manifest
-  const values = Object.entries(stringData).map(([key, value]): [string, string] => [key, String(value)])
-  return { ...rest, data: { ...(isMapping(rest.data) && rest.data), ...secretData(Object.fromEntries(values)) } }
+  if (!Object.values(stringData).every((value) => typeof value === 'string')) return manifest
+  return {
+    ...rest,
+    data: { ...(isMapping(rest.data) && rest.data), ...secretData(stringData as Record<string, string>) },
+  }
 }

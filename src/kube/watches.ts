@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { toJson } from '../core/json.ts'
 import type { KubeClient } from './client.ts'
 import { KINDS } from './kinds.ts'
 import type { KubeObject, Query } from './objects.ts'
@@ -139,6 +140,6 @@ export class Watches {
 
 function fingerprint(objects: readonly KubeObject[]): string {
   // Aggregated APIs such as PackageManifest have no resource versions.
-  const versions = objects.map((object) => object.metadata.resourceVersion ?? JSON.stringify(object))
+  const versions = objects.map((object) => object.metadata.resourceVersion ?? toJson(object))
   return versions.sort().join()
 }

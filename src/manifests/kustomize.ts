@@ -1,5 +1,6 @@
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
+import { toJson } from '../core/json.ts'
 import { Failure } from '../core/problem.ts'
 import { runProgram } from '../core/subprocess.ts'
 import type { Checkout } from '../git/checkout.ts'
@@ -7,7 +8,7 @@ import type { Manifest } from '../kube/objects.ts'
 import { refuseFilesOutside, refuseFoldersOutside } from './confinement.ts'
 import { helmCommandIn } from './helm.ts'
 import { filesBelow } from './overlays.ts'
-import { parseManifests } from './parse.ts'
+import { BeyondLimits, parseManifests } from './parse.ts'
 import { readPlainTree } from './plain-tree.ts'
 import { explainRenderError } from './render-error.ts'
 import { CannotRender, InvalidSource, OptionMissing, type RenderJob } from './render-job.ts'
@@ -87,7 +88,7 @@ function buildPlainly({ folder }: Checkout, { bases, objects = [], fields = {} }
   try {
     return [...objects, ...bases.flatMap((base) => readPlainTree(base, folder))]
   } catch (error) {
-    throw error instanceof Failure ? missing : error
+    throw error instanceof Failure && !(error instanceof BeyondLimits) ? missing : error
   }
 }
 
@@ -99,7 +100,7 @@ function folderToBuild({ scratch }: RenderJob, { bases, objects = [], fields = {
   const fromHere = (path: string): string => relative(folder, path)
   const resources = ['objects.yaml', ...bases.map(fromHere)]
   const kustomization = { ...fields, resources, components: fields.components?.map(fromHere) }
-  writeFileSync(join(folder, 'objects.yaml'), objects.map((object) => JSON.stringify(object)).join('\n---\n'))
-  writeFileSync(join(folder, 'kustomization.yaml'), JSON.stringify(kustomization))
+  writeFileSync(join(folder, 'objects.yaml'), objects.map(toJson).join('\n---\n'))
+  writeFileSync(join(folder, 'kustomization.yaml'), toJson(kustomization))
   return folder
 }

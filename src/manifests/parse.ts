@@ -1,43 +1,73 @@
-import { parseAllDocuments, type Document, type ScalarTag } from 'yaml'
+import { Composer, isMap, isScalar, Lexer, LineCounter, Parser, type CST, type Document } from 'yaml'
 import { isMapping } from '../core/json.ts'
 import { Failure } from '../core/problem.ts'
 import type { Manifest } from '../kube/objects.ts'
+import { tagsOf, type Dialect } from './scalars.ts'
 
-function scalar(type: string, test: RegExp, resolve: (text: string) => unknown): ScalarTag {
-  return { tag: `tag:yaml.org,2002:${type}`, default: true, test, resolve }
+const MOST_MIB = 16
+const MOST_DEPTH = 500
+/** Go's YAML libraries end a line at these characters, and ours does not, so the two would read different values. */
+const OTHER_LINE_ENDS = /[\u0085\u2028\u2029]/
+
+interface Reading {
+  readonly dialect?: Dialect
+  readonly allowsDuplicateKeys?: boolean
+  readonly allowsGenerateName?: boolean
 }
-
-function toNumber(text: string): number {
-  const digits = text.replace(/^[-+]|_/g, '')
-  const magnitude = /^0[0-7]+$/.test(digits) ? parseInt(digits, 8) : Number(digits)
-  return text.startsWith('-') ? 0 - magnitude : magnitude
-}
-
-// Kubernetes reads neither YAML 1.1 nor 1.2: `yes` is true and `0644` is octal, but dates and `1:30` stay text.
-const KUBERNETES_SCALARS = [
-  scalar('null', /^(~|null|Null|NULL)?$/, () => null),
-  scalar('bool', /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/, () => true),
-  scalar('bool', /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/, () => false),
-  scalar('int', /^[-+]?0(b[01][01_]*|o[0-7][0-7_]*|x[\da-f][\da-f_]*|[0-7_]*)$|^[-+]?[1-9][\d_]*$/i, toNumber),
-  scalar('float', /^[-+]?(\.\d[\d_]*|\d[\d_]*(\.[\d_]*)?)(e[-+]?\d+)?$/i, toNumber),
-]
 
 /** What Argo CD takes from a plain folder or from Helm, although kustomize and the API server would refuse it. */
-export const AS_ARGOCD_READS = { allowsDuplicateKeys: true, allowsGenerateName: true }
-type Leniency = Partial<typeof AS_ARGOCD_READS>
+export const AS_ARGOCD_READS: Reading = { allowsDuplicateKeys: true, allowsGenerateName: true }
+/** For a file that kustomize would read. Its output is read as Kubernetes does. */
+export const AS_KUSTOMIZE_READS: Reading = { dialect: 'kustomize' }
+
+/** Manifests that the action does not read, although an engine may. */
+export class BeyondLimits extends Failure {
+  constructor(object: string, cause: string) {
+    const fix = 'Take that part out of overlays-path, and leave it to the sync.'
+    super({ code: 'OVERLAY_INVALID', object, cause, fix })
+  }
+}
 
 /** The objects in a YAML stream, with Lists unpacked. No error quotes the text, which may hold a Secret. */
-export function parseManifests(text: string, origin: string, leniency: Leniency = {}): Manifest[] {
-  return parseYaml(text, origin, leniency)
-    .map((value) => (leniency.allowsGenerateName ? withName(value) : value))
+export function parseManifests(text: string, origin: string, reading: Reading = {}): Manifest[] {
+  return parseYaml(text, origin, reading)
+    .map((value) => (reading.allowsGenerateName ? withName(value) : value))
     .flatMap((value, index) => toManifests(value, origin, `document ${index + 1}`))
 }
 
 /** Returns one value per YAML document, and null for an empty document. */
-export function parseYaml(text: string, origin: string, { allowsDuplicateKeys }: Leniency = {}): unknown[] {
-  const options = { schema: 'failsafe', customTags: KUBERNETES_SCALARS, merge: true, resolveKnownTags: false }
-  const documents = parseAllDocuments(text, { ...options, uniqueKeys: !allowsDuplicateKeys, logLevel: 'error' })
-  return documents.map((document) => valueOf(document, origin))
+export function parseYaml(text: string, origin: string, reading: Reading = {}): unknown[] {
+  const { dialect = 'kubernetes', allowsDuplicateKeys } = reading
+  if (text.length > MOST_MIB * 2 ** 20) throw new BeyondLimits(origin, `it is larger than the limit of ${MOST_MIB} MiB`)
+  if (OTHER_LINE_ENDS.test(text))
+    throw new BeyondLimits(origin, 'it has one of the line separators U+0085, U+2028 and U+2029 without an escape')
+
+  const schema = { schema: 'failsafe', customTags: tagsOf(dialect), merge: true, resolveKnownTags: false }
+  const composer = new Composer({ ...schema, uniqueKeys: !allowsDuplicateKeys, logLevel: 'error' })
+  const lines = new LineCounter()
+  // A syntax tree takes many times the memory of its text, so each is dropped before the next document is read.
+  return Array.from(composer.compose(tokensOf(text, origin, lines)), (document) => {
+    if (dialect === 'kustomize') quoteAnnotations(document)
+    return valueOf(document, origin, lines)
+  })
+}
+
+function* tokensOf(text: string, origin: string, lines: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine)
+  lines.addNewLine(0)
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme)
+    if (parser.stack.length > MOST_DEPTH)
+      throw new BeyondLimits(origin, `it is nested deeper than the limit of ${MOST_DEPTH} levels`)
+  }
+  yield* parser.end()
+}
+
+/** Kustomize takes the value of an annotation as text, however it is written. */
+function quoteAnnotations(document: Document): void {
+  const annotations = document.getIn(['metadata', 'annotations'])
+  if (!isMap(annotations)) return
+  for (const { value } of annotations.items) if (isScalar(value)) value.value = value.source
 }
 
 /** A hook may leave its name to each sync. Until then it goes by the start of that name. */
@@ -46,19 +76,25 @@ function withName(value: unknown): unknown {
   return { ...value, metadata: { name: value.metadata.generateName, ...value.metadata } }
 }
 
-function valueOf(document: Document, origin: string): unknown {
+function valueOf(document: Document, origin: string, lines: LineCounter): unknown {
   const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED')
   if (fault) {
     const kind = fault.code.toLowerCase().replaceAll('_', ' ')
-    throw invalid(origin, `line ${fault.linePos?.[0].line ?? 1} is not valid YAML (${kind})`)
+    throw invalid(origin, `line ${lines.linePos(fault.pos[0]).line} is not valid YAML (${kind})`)
   }
   try {
-    const value: unknown = document.toJS({ maxAliasCount: 10_000 })
-    // The JSON round trip gives each alias its own copy, and throws on a circular alias.
-    return JSON.parse(JSON.stringify(value))
-  } catch {
-    throw invalid(origin, 'an alias (*) or a merge (<<) cannot be resolved')
+    return copyOf(document.toJS({ maxAliasCount: 10_000 }), origin)
+  } catch (error) {
+    throw error instanceof Failure ? error : invalid(origin, 'an alias (*) or a merge (<<) cannot be resolved')
   }
+}
+
+/** Gives each alias its own copy. A circular alias overflows the stack, which is an error like any other. */
+function copyOf(value: unknown, origin: string): unknown {
+  if (Number.isNaN(value)) throw invalid(origin, 'it has .inf or .nan without quotes, which Kubernetes cannot store')
+  if (Array.isArray(value)) return value.map((item) => copyOf(item, origin))
+  if (!isMapping(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, copyOf(field, origin)]))
 }
 
 function toManifests(value: unknown, origin: string, place: string): Manifest[] {

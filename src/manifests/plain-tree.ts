@@ -5,7 +5,7 @@ import { Failure } from '../core/problem.ts'
 import { isInside } from '../git/checkout.ts'
 import { describe, keyOf, refOf, type Manifest } from '../kube/objects.ts'
 import { isFolder, kustomizationIn } from './overlays.ts'
-import { parseManifests, parseYaml } from './parse.ts'
+import { AS_KUSTOMIZE_READS, parseManifests, parseYaml } from './parse.ts'
 import { withoutUrlCredentials } from './render-error.ts'
 
 const PLAIN_FIELDS = ['apiVersion', 'kind', 'metadata', 'resources']
@@ -36,7 +36,8 @@ function readFolder(folder: string, top: string, parents: readonly string[]): Ma
   return resourcesOf(file).flatMap((entry) => {
     const path = resolve(folder, entry)
     if (isFolder(path) && isInside(top, path)) return readFolder(path, top, [...parents, identity])
-    if (existsSync(path) && isInside(folder, path)) return parseManifests(readFileSync(path, 'utf8'), path)
+    if (existsSync(path) && isInside(folder, path))
+      return parseManifests(readFileSync(path, 'utf8'), path, AS_KUSTOMIZE_READS)
     throw invalid(file, `resource ${withoutUrlCredentials(entry)} is not a local file or folder`, KEEP_IT_PLAIN)
   })
 }

@@ -1,7 +1,8 @@
-import { Failure, messageOf } from '../core/problem.ts'
+import { failOn, Failure, messageOf } from '../core/problem.ts'
 import type { RunContext } from '../core/run-context.ts'
 import { runProgram } from '../core/subprocess.ts'
 import type { Manifest } from '../kube/objects.ts'
+import { dataProblem } from './data.ts'
 import { findKustomize } from './kustomize.ts'
 import { parseManifests } from './parse.ts'
 import { explainRenderError } from './render-error.ts'
@@ -35,5 +36,6 @@ export async function renderOverlay(folder: string, { deadline, log }: RunContex
 
   const objects = parseManifests(stdout, `the output of ${command}`)
   for (const field of secretFields(objects)) log.mask(field)
+  failOn(objects.map(dataProblem))
   return objects
 }

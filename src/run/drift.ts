@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { isMapping } from '../core/json.ts'
+import { isMapping, toJson } from '../core/json.ts'
 import { listOf } from '../core/problem.ts'
 import { merged } from '../kube/comparison.ts'
 import { KINDS } from '../kube/kinds.ts'
@@ -67,7 +67,7 @@ function clauseFor({ path, live, wanted }: Difference, isHidden: boolean): strin
     .join('')
   if (live === undefined) return `${field} is missing`
   if (wanted === undefined) return `${field} should not be set`
-  const [has, wants] = [JSON.stringify(live), JSON.stringify(wanted)]
+  const [has, wants] = [toJson(live), toJson(wanted)]
   // A long value is left out whole, because half a credential would slip past the redaction.
   const isQuoted = !isHidden && Math.max(has.length, wants.length) <= LONGEST_VALUE
   return isQuoted ? `${field} is ${has} instead of ${wants}` : `${field} differs`

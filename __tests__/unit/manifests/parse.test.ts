@@ -24,6 +24,8 @@ describe('parseManifests', () => {
     ['oN', 'oN'],
     ['~', null],
     ['', null],
+    ['123e456', '123e456'],
+    ['9007199254740993', 9007199254740993n],
     ['1:30', '1:30'],
     ['2024-01-01T00:00:00Z', '2024-01-01T00:00:00Z'],
     ['1.2.3', '1.2.3'],
@@ -42,6 +44,17 @@ describe('parseManifests', () => {
     expect(specOf(yaml)).toEqual(value)
   })
 
+  test.each([
+    ['larger than the limit of 16 MiB', () => 'x'.repeat(17 * 2 ** 20)],
+    ['nested deeper than the limit of 500 levels', () => '['.repeat(2 ** 20)],
+  ])('refuses a text that is %s', (limit, make) => {
+    expect(() => specOf(make())).toThrow(limit)
+  })
+
+  test('takes one anchor that is used 1,000 times', () => {
+    expect(specOf(`[&a {k: 1}${', *a'.repeat(1000)}]`)).toHaveLength(1001)
+  })
+
   test('skips empty documents and unpacks Lists', () => {
     const item = (name: string) => `{apiVersion: v1, kind: Thing, metadata: {name: ${name}}}`
     const list = `kind: List\nitems: [${item('b')}, {kind: ThingList, items: [${item('c')}]}]`
@@ -58,6 +71,8 @@ describe('parseManifests', () => {
     ['spec: "hunter2\n', /^a\.yaml: line \d is not valid YAML/],
     ['spec: {hunter2: 1, hunter2: 2}', /line 4 is not valid YAML \(duplicate key\)/],
     ['spec: !hunter2 x', /line 4 is not valid YAML/],
+    ['spec: {hunter2: .inf}', /\.inf or \.nan/],
+    ["spec: 'hunter2\u2028  b'", /line separators/],
     ['spec: *hunter2', /an alias/],
     ['spec: &hunter2 [*hunter2]', /an alias/],
     ['---\nhunter2', /document 2 is not a Kubernetes object/],

@@ -1,6 +1,7 @@
 // Renders one source of an Application as Argo CD's repo server does.
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join, posix } from 'node:path'
+import { toJson } from '../../core/json.ts'
 import { Failure } from '../../core/problem.ts'
 import { isInside } from '../../git/checkout.ts'
 import type { KubeClient } from '../../kube/client.ts'
@@ -55,7 +56,7 @@ export async function renderSource(job: RenderJob, source: SourceToRender): Prom
     existsSync(join(folder, file)),
   )
   if (overrides) throw new CannotRender(`${overrides} changes its settings`)
-  if (/\$\{?ARGOCD_/.test(JSON.stringify(settings))) throw new CannotRender("its settings use Argo CD's variables")
+  if (/\$\{?ARGOCD_/.test(toJson(settings))) throw new CannotRender("its settings use Argo CD's variables")
 
   // Argo CD drops a setting that is empty before it chooses the tool.
   const isSet = (tool?: object): boolean => Object.values(tool ?? {}).some((value) => !isEmpty(value))
@@ -120,7 +121,7 @@ async function renderChart(job: RenderJob, chart: string, source: SourceToRender
     namespace: source.namespace,
     capabilities: await source.kube.capabilities(),
     valueFiles,
-    values: helm.valuesObject ? JSON.stringify(helm.valuesObject) : helm.values,
+    values: helm.valuesObject ? toJson(helm.valuesObject) : helm.values,
     flags: [...parameters, ...Object.entries(switches).flatMap(([flag, isOn]) => (isOn ? flag : []))],
   })
 }

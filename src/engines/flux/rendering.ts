@@ -1,6 +1,7 @@
 // Which Kustomizations the runner follows, and how it renders them as the kustomize-controller does.
 import { existsSync, readFileSync } from 'node:fs'
 import { dirname, join, posix } from 'node:path'
+import { toJson } from '../../core/json.ts'
 import { together } from '../../core/problem.ts'
 import type { GitSource } from '../../core/result.ts'
 import { foreignPatches } from '../../features/operator-choices/patches.ts'
@@ -11,7 +12,7 @@ import { KINDS } from '../../kube/kinds.ts'
 import { groupOf, isKind, type KubeObject, type Manifest } from '../../kube/objects.ts'
 import { kustomize, type KustomizeBuild } from '../../manifests/kustomize.ts'
 import { filesBelow, isKustomization, kustomizationIn } from '../../manifests/overlays.ts'
-import { parseManifests } from '../../manifests/parse.ts'
+import { AS_KUSTOMIZE_READS, parseManifests } from '../../manifests/parse.ts'
 import {
   CannotRender,
   InvalidSource,
@@ -127,7 +128,7 @@ async function renderLayer(job: RenderJob, path: string, { spec = {} }: Layer): 
   const resources = format === 'kustomize' ? { bases: [folder] } : await findResources(job, path)
   const given = Object.entries({ namespace, patches, images, components }).filter(([, value]) => value?.length)
   const built = await kustomize(job, { ...resources, fields: Object.fromEntries(given), readsAnyFile: true })
-  if (spec.postBuild && JSON.stringify(built).includes('${')) throw new CannotRender('Flux fills in its variables')
+  if (spec.postBuild && toJson(built).includes('${')) throw new CannotRender('Flux fills in its variables')
   // Flux decrypts a generator's files before kustomize names the Secret after their hash.
   const isNamedByCiphertext = (one: Manifest): boolean =>
     isEncrypted(one) && !('sops' in one) && /-[a-z\d]{10}$/.test(one.metadata.name)
@@ -148,7 +149,7 @@ async function findResources(job: RenderJob, path: string): Promise<Pick<Kustomi
     bases: folders.filter(isLoose).map((folder) => join(checkout.folder, folder)),
     objects: files
       .filter((file) => /\.ya?ml$/.test(file) && isLoose(file))
-      .flatMap((file) => parseManifests(readFileSync(join(checkout.folder, file), 'utf8'), file)),
+      .flatMap((file) => parseManifests(readFileSync(join(checkout.folder, file), 'utf8'), file, AS_KUSTOMIZE_READS)),
   }
 }
 

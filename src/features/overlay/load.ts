@@ -1,4 +1,5 @@
 import { join, posix } from 'node:path'
+import { withoutNulls } from '../../core/json.ts'
 import type { GitSource } from '../../core/result.ts'
 import type { RunContext } from '../../core/run-context.ts'
 import { keyOf, refOf, type Manifest } from '../../kube/objects.ts'
@@ -40,9 +41,11 @@ async function readOverlay(name: string, context: Context): Promise<Overlay> {
 /** Sorts the objects by who applies them, and adds the engine's operator if they lack it. */
 export function overlayOf(
   { name, sourceRoot }: Pick<Overlay, 'name' | 'sourceRoot'>,
-  all: readonly Manifest[],
+  given: readonly Manifest[],
   { settings, engine }: Omit<DesiredState, 'overlay'>,
 ): Overlay {
+  // kubectl leaves out an empty key, where a server-side apply would store an empty value.
+  const all = withoutNulls(given)
   const keys = new Set(all.map((object) => keyOf(refOf(object))))
   const bootstrap = readPlainTree(join(settings.runner.actionRoot, engine.tree, 'bootstrap'))
   const lacking = bootstrap.filter((object) => !keys.has(keyOf(refOf(object))) && !conflictsInOlm(object, all))

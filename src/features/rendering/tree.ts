@@ -4,6 +4,7 @@ import { Failure, together, type Problem } from '../../core/problem.ts'
 import { sameRepository, splitCredential } from '../../git/url.ts'
 import { describe, keyOf, refOf, type Ref } from '../../kube/objects.ts'
 import { filesBelow } from '../../manifests/overlays.ts'
+import { BeyondLimits } from '../../manifests/parse.ts'
 import { CannotRender, InvalidSource, type Rendered, type RenderJob } from '../../manifests/render-job.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
 import { warnOf, type Run } from '../../run/run.ts'
@@ -84,6 +85,7 @@ async function renderOne(job: RenderJob, sync: Sync, isRoot: boolean): Promise<R
     if (!isRoot || rendered.objects.length > 0) return rendered
     throw new InvalidSource('the path renders no objects', suggestFolders(files, path, ROOT_SETTING))
   } catch (error) {
+    if (error instanceof BeyondLimits) throw new CannotRender(error.message)
     const invalid = isParseError(error) ? new InvalidSource(error.message, 'Commit the correction.') : error
     if (!(invalid instanceof InvalidSource) || submodules.length === 0) throw invalid
     throw new CannotRender(`${invalid.message}, without the repository's submodules`)

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { isMapping } from '../../../core/json.ts'
+import { isMapping, toJson } from '../../../core/json.ts'
 import { groupOf, type KubeObject } from '../../../kube/objects.ts'
 
 /** One entry of an Application's `ignoreDifferences`. */
@@ -95,7 +95,7 @@ function pathsOfManagedFields(fields: unknown): FieldPath[] {
 function stepOfManagedField(key: string): Step | undefined {
   const text = key.slice(2)
   if (key.startsWith('f:')) return text
-  if (key.startsWith('v:')) return (item) => JSON.stringify(item) === text
+  if (key.startsWith('v:')) return (item) => toJson(item) === text
   if (!key.startsWith('k:')) return undefined
   const id = Object.entries(JSON.parse(text) as object)
   // Git may leave out a field of the key that has a default, such as a port's protocol.

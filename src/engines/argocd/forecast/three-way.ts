@@ -1,7 +1,7 @@
 // Argo CD applies as `kubectl apply` does: it sets what git has, drops what it set last time and git no longer has, and
 // leaves the rest to whoever set it.
 import { isDeepStrictEqual } from 'node:util'
-import { isMapping } from '../../../core/json.ts'
+import { isMapping, toJson } from '../../../core/json.ts'
 import { hasFields } from '../../../kube/comparison.ts'
 
 type Fields = Record<string, unknown>
@@ -71,7 +71,7 @@ function mergeField(key: string, { lastApplied, wanted, live }: Forms, isBuiltIn
 function mergeItems(keys: readonly string[], { lastApplied, wanted, live }: Forms<readonly unknown[]>): unknown[] {
   const idOf = (item: unknown): string => {
     const fields = fieldsIn(item)
-    return JSON.stringify([...keys.map((key) => fields[key]), fields.protocol ?? 'TCP'])
+    return toJson([...keys.map((key) => fields[key]), fields.protocol ?? 'TCP'])
   }
   const find = (items: readonly unknown[], like: unknown): unknown => items.find((item) => idOf(item) === idOf(like))
   const fromGit = wanted.map((item) => {
