@@ -106,6 +106,18 @@ describe('a sync that goes wrong', () => {
     expect(done.outputs).toMatchObject({ 'sync-status': 'Synced', 'health-status': 'Healthy' })
   })
 
+  test('shortens a status message of a megabyte', async () => {
+    cluster.argo.pause()
+    const message = `rpc error: ${'the same line again\n'.repeat(50_000)}`
+    await cluster.patch('Application', ROOT, { status: { conditions: [{ type: 'ComparisonError', message }] } })
+    for (const mode of ['verify', 'plan']) {
+      const done = await run({ mode, timeout: '8s' })
+      expect([...done.errors, ...done.warnings].join()).toContain('the same line again')
+      expect(done.log.length).toBeLessThan(30_000)
+      expect(JSON.stringify(done.result).length).toBeLessThan(60_000)
+    }
+  })
+
   test('shows hostile text from a status as text', async () => {
     cluster.argo.pause()
     const message =

@@ -1,3 +1,5 @@
+import { shorten } from './shorten.ts'
+
 /** Part of the public contract: a code is never renamed or reused. Each has a section in docs/troubleshooting.md. */
 export const ERROR_CODES = [
   'INPUT_INVALID',
@@ -102,7 +104,7 @@ export class Failure extends Error {
   readonly problems: readonly Problem[]
 
   constructor(...problems: Problem[]) {
-    super(problems.map(({ object, cause }) => `${object}: ${cause}`).join('\n'))
+    super(problems.map(({ object, cause }) => `${object}: ${shorten(cause)}`).join('\n'))
     this.name = 'Failure'
     this.problems = problems
   }

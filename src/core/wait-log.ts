@@ -1,5 +1,6 @@
 import { listOf } from './problem.ts'
 import type { Log } from './run-context.ts'
+import { shorten } from './shorten.ts'
 
 /** Most states of a healthy run pass sooner than this, and so never reach the log. */
 const QUIET_MS = 2_000
@@ -70,7 +71,8 @@ export class WaitLog {
   }
 
   #update(id: symbol, object: string, states: readonly WaitState[]): void {
-    const entries = states.map((state): Entry => {
+    const entries = states.map((given): Entry => {
+      const state = { ...given, reason: shorten(given.reason) }
       const earlier = this.#waits.get(id)?.find(({ problemKey }) => problemKey === state.problemKey)
       if (earlier?.reason !== state.reason) this.#log.debug(`Waiting for ${object}: ${state.reason}`)
       return { ...state, object, since: earlier?.since ?? performance.now(), said: earlier?.said }

@@ -1,5 +1,6 @@
 import { listOf, type Problem } from '../core/problem.ts'
 import type { TreeEntry } from '../core/result.ts'
+import { shorten } from '../core/shorten.ts'
 import { waiting, type Verdict } from '../core/verdict.ts'
 import { describe, keyOf, type KubeObject, type Ref } from '../kube/objects.ts'
 import { isHealthIgnored } from '../run/ignore-health.ts'
@@ -105,7 +106,8 @@ export function noticesOf(nodes: readonly PlacedNode[]): string[] {
 export function entriesOf(nodes: readonly PlacedNode[]): TreeEntry[] {
   return nodes.map((node) => {
     const parent = node.ancestors.at(-1)
-    const note = reasonOf(node) ?? node.notice
+    const reason = reasonOf(node)
+    const note = reason === undefined ? node.notice : shorten(reason)
     return {
       object: describe(node.ref),
       parent: parent && describe(parent),
