@@ -9,6 +9,7 @@ export function printManifests(session: Session): void {
   const previews = featuresFor(engine).map((feature) => feature.preview(session))
   const notes = previews.flatMap(({ notes }) => (notes ? [`\n${notes.trimEnd().replace(/^/gm, '# ')}\n`] : []))
   result.source = chooseSource(settings, overlay).source
-  attachments.manifests = toYaml(previews.flatMap(({ objects = [] }) => objects)) + notes.join('')
-  log.info(attachments.manifests)
+  const objects = previews.flatMap((preview) => preview.objects ?? [])
+  attachments.manifests = (redact) => toYaml(objects, redact) + redact(notes.join(''))
+  log.info(toYaml(objects) + notes.join(''))
 }

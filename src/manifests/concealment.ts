@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { distance } from 'fastest-levenshtein'
 import { isMapping } from '../core/json.ts'
+import { TextSet } from '../core/text-set.ts'
 import { diffOf } from '../kube/comparison.ts'
 import { KINDS } from '../kube/kinds.ts'
 import type { KubeObject, Manifest } from '../kube/objects.ts'
@@ -11,33 +12,49 @@ const CHANGED = '(hidden, changed)'
 const OPEN_IN_A_SECRET = ['apiVersion', 'kind', 'type', 'immutable', 'metadata']
 const CREDENTIAL = String.raw`(password|passwd|passphrase|token|secret|credentials?|(api|access|private|secret)[-_]?key)`
 const CREDENTIAL_NAME = new RegExp(`${CREDENTIAL}$`, 'i')
-/** Text that embeds a Secret, ciphertext, a private key, or a setting or a URL with a credential. */
-const SECRET_TEXT = new RegExp(
-  String.raw`kind["']?: *["']?secret|stringData|ENC\[AES256_GCM,|PRIVATE KEY-----|${CREDENTIAL}["']? *[:=] *\S|://[^\s/:@]*:[^\s/@]+@`,
-  'i',
-)
+/** Text that embeds a Secret, ciphertext, a private key, or a URL with a credential. */
+const SECRET_TEXTS = [
+  [/kind["']?: *["']?secret\b/i, /data["']?:/i],
+  [/string.?data["']?:|ENC\[AES256_GCM,|PRIVATE KEY-----|:\/\/[^\s/:@]*:[^\s/@]+@/i],
+]
+const CREDENTIAL_SETTING = new RegExp(String.raw`${CREDENTIAL}["']? *[:=] *\S`, 'i')
 
-/** Hides what a diff must not show. Git may be more private than a job's log or a pull request. */
+/**
+ * A diff is for reading, so it also hides what only looks like a credential. A file that is to be applied keeps that,
+ * and hides only what is known to be secret.
+ */
+type Purpose = 'diff' | 'file'
+
+/** Hides what must not be shown of an object. Git may be more private than a job's log or a pull request. */
 export class Concealment {
-  readonly #secretValues: readonly string[]
+  readonly #secretValues: TextSet
+  readonly #hidesSuspects: boolean
 
   /** The values of the Secrets among `objects` are hidden wherever they recur, as in a chart's values. */
-  constructor(objects: readonly KubeObject[]) {
+  constructor(objects: readonly KubeObject[], purpose: Purpose = 'diff') {
     const secrets = objects.flatMap(secretsIn).map((secret) => ({ ...secret, ...KINDS.secret }))
-    const names = new Set(objects.flatMap(({ metadata }) => [metadata.name, metadata.namespace]))
-    this.#secretValues = [...secretFields(secrets)].filter((value) => !names.has(value))
+    const names = new Set(objects.flatMap(({ kind, metadata }) => [kind, metadata.name, metadata.namespace]))
+    this.#secretValues = new TextSet(secretFields(secrets).difference(names))
+    this.#hidesSuspects = purpose === 'diff'
+  }
+
+  apply<T extends KubeObject>(object: T): T {
+    return this.#conceal(object, object, false) as T
+  }
+
+  /** Both forms of an object, in which a hidden value that differs is marked. */
+  applyToChange(before: KubeObject | undefined, after: KubeObject): [KubeObject | undefined, KubeObject] {
+    return [before && this.apply(before), this.#conceal(after, before ?? after, false) as KubeObject]
   }
 
   /** It is empty only if the two are equal. */
   diff(before: KubeObject | undefined, after: KubeObject): string {
-    const concealed = (object: KubeObject): KubeObject => this.#conceal(object, before ?? object, false) as KubeObject
-    if (diffOf(before, after) === '') return ''
-    return diffOf(before && concealed(before), concealed(after)) || CHANGED
+    return diffOf(before, after) && (diffOf(...this.applyToChange(before, after)) || CHANGED)
   }
 
   /** Whether the object has anything to hide. A message of the API server about it may quote that. */
   hidesPartOf(object: KubeObject): boolean {
-    return !isDeepStrictEqual(this.#conceal(object, object, false), object)
+    return !isDeepStrictEqual(this.apply(object), object)
   }
 
   #conceal(value: unknown, earlier: unknown, isHidden: boolean): unknown {
@@ -46,10 +63,15 @@ export class Concealment {
       const fields = Object.entries(value).map(([key, field]) => {
         const old = isMapping(earlier) ? earlier[key] : undefined
         if (key === 'metadata' && isSecret(value) && isMapping(field)) {
-          const annotations = this.#conceal(field.annotations, isMapping(old) ? old.annotations : undefined, true)
+          const annotations = this.#conceal(
+            field.annotations,
+            isMapping(old) ? old.annotations : undefined,
+            this.#hidesSuspects,
+          )
           return [key, isMapping(annotations) ? { ...field, annotations } : field]
         }
-        return [key, this.#conceal(field, old, isHidden || isSecretField(value, key))]
+        const isSuspect = this.#hidesSuspects && isCredentialField(value, key)
+        return [key, this.#conceal(field, old, isHidden || isSuspect || isSecretField(value, key))]
       })
       return Object.fromEntries(fields)
     }
@@ -59,22 +81,26 @@ export class Concealment {
 
   #isSecretText(value: unknown): boolean {
     if (typeof value !== 'string') return false
-    return SECRET_TEXT.test(value) || this.#secretValues.some((secret) => value.includes(secret))
+    if (this.#hidesSuspects && CREDENTIAL_SETTING.test(value)) return true
+    return SECRET_TEXTS.some((signs) => signs.every((sign) => sign.test(value))) || this.#secretValues.occursIn(value)
   }
 }
 
-/** A Secret whose kind or API version is misspelt holds real values all the same. */
-function isSecret({ kind }: Record<string, unknown>): boolean {
-  return typeof kind === 'string' && distance(kind.toLowerCase(), 'secret') <= 2
+/** A Secret whose kind or API version is misspelt holds real values all the same. A reference to one has a kind too, but no data. */
+function isSecret(fields: Record<string, unknown>): boolean {
+  const { kind } = fields
+  const isNamedSo = typeof kind === 'string' && distance(kind.toLowerCase(), 'secret') <= 2
+  return isNamedSo && Object.keys(fields).some((key) => /data/i.test(key))
 }
 
 function isSecretField(parent: Record<string, unknown>, key: string): boolean {
-  // A reference to a Secret has a kind too, and a name in place of metadata.
-  if (isSecret(parent)) return ![...OPEN_IN_A_SECRET, 'name', 'namespace'].includes(key)
-  if (key.toLowerCase() === 'stringdata') return true
+  return isSecret(parent) ? !OPEN_IN_A_SECRET.includes(key) : key.toLowerCase() === 'stringdata'
+}
+
+function isCredentialField(parent: Record<string, unknown>, key: string): boolean {
   // An environment variable or a Helm parameter has its name beside its value.
   const name = key === 'value' && typeof parent.name === 'string' ? parent.name : key
-  return CREDENTIAL_NAME.test(name) && ['string', 'number'].includes(typeof parent[key])
+  return CREDENTIAL_NAME.test(name) && ['string', 'number', 'bigint'].includes(typeof parent[key])
 }
 
 /** The earlier form of a list's item: the one with its name, or else the one in its place. */

@@ -1,25 +1,16 @@
 import { isMapping } from '../core/json.ts'
 import { KINDS } from '../kube/kinds.ts'
-import { isKind, LAST_APPLIED, type Manifest } from '../kube/objects.ts'
-
-const HIDDEN = '(hidden)'
+import { isKind, type Manifest } from '../kube/objects.ts'
 
 // Masking `true` or a cluster's name would garble the log, and the runner would drop every output that holds it.
 const SHORTEST_MASK = 8
 const IDENTIFIER_KEY = /(name|namespaces?|user|host|type|project)$/i
 const ARGO_CD_ADDRESS_KEY = /^(url|server)$/
-
-/** A Secret with its keys but not its values. Any other object is returned as it is. */
-export function withoutSecretValues(object: Manifest): Manifest {
-  if (!isKind(object, KINDS.secret)) return object
-  const shown = structuredClone(object)
-  for (const field of ['data', 'stringData'].filter((name) => shown[name])) {
-    const values = shown[field]
-    shown[field] = isMapping(values) ? Object.fromEntries(Object.keys(values).map((key) => [key, HIDDEN])) : HIDDEN
-  }
-  if (shown.metadata.annotations?.[LAST_APPLIED]) shown.metadata.annotations[LAST_APPLIED] = HIDDEN
-  return shown
-}
+/** Certificates are public, and a CA is often in a ConfigMap too. */
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g
+/** The lines that a file in a Secret, such as a kubeconfig, has in common with any manifest. */
+const COMMON_LINE =
+  /^(-----(BEGIN|END) |(- )?((apiVersion|kind|name|namespace|type): \S+|[\w-]+:( (\{\}|\[\]|true|false))?)$)/
 
 /** Returns the Secret values to mask. We never print them, but another program's message might. */
 export function secretFields(objects: readonly Manifest[]): Set<string> {
@@ -30,14 +21,19 @@ export function secretFields(objects: readonly Manifest[]): Set<string> {
 
 function fieldsOfSecret(secret: Manifest): string[] {
   const isArgoCds = secret.metadata.labels?.['argocd.argoproj.io/secret-type'] !== undefined
+  const misspelt = Object.keys(secret).filter((field) => field !== 'stringData' && /^string.?data$/i.test(field))
   const values = [
     ...entriesOf(secret.data).map(([key, value]) => ({ key, bytes: Buffer.from(value, 'base64') })),
-    ...entriesOf(secret.stringData).map(([key, value]) => ({ key, bytes: Buffer.from(value) })),
+    ...misspelt
+      .concat('stringData')
+      .flatMap((field) => entriesOf(secret[field]))
+      .map(([key, value]) => ({ key, bytes: Buffer.from(value) })),
   ]
   return values
     .filter(({ key }) => !IDENTIFIER_KEY.test(key) && !(isArgoCds && ARGO_CD_ADDRESS_KEY.test(key)))
-    .filter(({ bytes }) => bytes.length >= SHORTEST_MASK)
-    .flatMap(({ bytes }) => [bytes.toString('base64'), ...partsOf(bytes.toString())])
+    .map(({ bytes }) => ({ bytes, text: bytes.toString().replace(CERTIFICATE, '') }))
+    .filter(({ bytes, text }) => bytes.length >= SHORTEST_MASK && text.trim())
+    .flatMap(({ bytes, text }) => [bytes.toString('base64'), ...partsOf(text)])
     .filter((field) => field.length >= SHORTEST_MASK && !field.includes('\uFFFD'))
 }
 
@@ -56,5 +52,5 @@ function partsOf(text: string): string[] {
     // The text is not JSON, so its lines are used.
   }
   const lines = (strings.length > 0 ? strings : [text]).flatMap((part) => part.split('\n'))
-  return lines.map((line) => line.trim()).filter((line) => !/^-----(BEGIN|END) /.test(line))
+  return lines.map((line) => line.trim()).filter((line) => lines.length === 1 || !COMMON_LINE.test(line))
 }

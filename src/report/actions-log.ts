@@ -1,7 +1,10 @@
 import * as core from '@actions/core'
 import type { Log } from '../core/run-context.ts'
-import { plainText, withoutCommands } from './plain-text.ts'
+import { clip, plainText, withoutCommands } from './plain-text.ts'
 import { Redaction } from './redaction.ts'
+
+/** A warning may quote a status message, and those have no limit. */
+const LONGEST_ANNOTATION = 8_000
 
 /** The step's log. Whatever it is given comes out redacted, and as text that the runner does not obey. */
 export class ActionsLog implements Log {
@@ -23,11 +26,11 @@ export class ActionsLog implements Log {
   }
 
   notice(message: string): void {
-    if (this.#record(this.#notices, message)) core.notice(this.#printable(message))
+    this.#annotate(this.#notices, message, core.notice)
   }
 
   warning(message: string): void {
-    if (this.#record(this.#warnings, message)) core.warning(this.#printable(message))
+    this.#annotate(this.#warnings, message, core.warning)
   }
 
   error(title: string, message: string): void {
@@ -44,15 +47,22 @@ export class ActionsLog implements Log {
 
   /** Returns plain text without secrets. It redacts twice: dropping an invisible character can complete a secret. */
   redact(text: string): string {
-    return this.#redaction.apply(plainText(this.#redaction.apply(text)))
+    const redacted = this.withoutSecrets(text)
+    const plain = plainText(redacted)
+    return plain === text ? plain : this.withoutSecrets(plain)
   }
 
-  /** Returns false for a text that the list has already. */
-  #record(list: string[], message: string): boolean {
-    const text = this.redact(message)
-    if (list.includes(text)) return false
+  /** Replaces the secrets in a text, and changes nothing else. */
+  withoutSecrets(text: string): string {
+    return this.#redaction.apply(text)
+  }
+
+  /** Records and prints a text, unless the list has it already. */
+  #annotate(list: string[], message: string, print: (text: string) => void): void {
+    const text = clip(this.redact(message), LONGEST_ANNOTATION)
+    if (list.includes(text)) return
     list.push(text)
-    return true
+    print(withoutCommands(text))
   }
 
   #printable(message: string): string {

@@ -5,12 +5,16 @@ import type { ReportSettings } from '../core/settings.ts'
 import type { ActionsLog } from './actions-log.ts'
 import { SUMMARY_BYTES } from './markdown.ts'
 import { outputsOf } from './outputs.ts'
+import { clip } from './plain-text.ts'
 import { logProblems } from './problem-log.ts'
 import { redactedJson } from './redaction.ts'
 import { exportKubeconfig, writeStepFile, writeSummary } from './step-files.ts'
 import { renderSummary } from './summary.ts'
 import { logSyncPlan } from './sync-plan.ts'
 import { verdictLine } from './verdict-line.ts'
+
+/** A cause may quote a status message, and those have no limit. */
+const LONGEST_CAUSE = 20_000
 
 /** Writes the outputs, files, summary and comment. A part that fails gives a warning, and the others go on. */
 export async function publish(
@@ -21,7 +25,10 @@ export async function publish(
 ): Promise<void> {
   process.exitCode = result.status === 'succeeded' ? 0 : 1
 
-  const { kubeconfig, manifests, diagnostics } = attachments
+  const { kubeconfig, diagnostics } = attachments
+  const manifests = attachments.manifests?.((text) => log.withoutSecrets(text))
+  for (const [index, problem] of result.problems.entries())
+    result.problems[index] = { ...problem, cause: clip(log.redact(problem.cause), LONGEST_CAUSE) }
   const json = (value: unknown): string => redactedJson(value, (text) => log.redact(text))
   const redacted = (): Result => JSON.parse(json(result)) as Result
   const attempt = async (what: string, work: () => unknown): Promise<void> => {
@@ -40,7 +47,7 @@ export async function publish(
     for (const [name, value] of Object.entries(outputsOf(redacted()))) core.setOutput(name, value)
   })
   if (kubeconfig) await attempt('export the kubeconfig', () => exportKubeconfig(kubeconfig))
-  if (manifests) await attach('manifests', 'yaml', () => log.redact(manifests))
+  if (manifests) await attach('manifests', 'yaml', () => manifests)
   if (diagnostics !== undefined) await attach('diagnostics', 'json', () => json(diagnostics))
   await attach('result', 'json', () => json(result))
   if (settings.jobSummary) {

@@ -1,32 +1,36 @@
+import { asJsonValue } from '../core/json.ts'
+import { TextSet } from '../core/text-set.ts'
+
 /** A shorter piece of a secret gives nothing away, and hiding it would blank out ordinary text. */
 const SHORTEST_PIECE = 8
 
 /** The secrets seen so far, in every form in which they may come back to us. */
 export class Redaction {
-  readonly #forms = new Set<string>()
+  readonly #forms = new TextSet()
 
   /** Remembers a secret, and returns the lines of it that the runner should mask. */
   add(secret: string): string[] {
     const whole = secret.trim()
     if (!whole) return []
-    const lines = whole.split(/\s*[\r\n]\s*/)
+    const lines = whole.split(/[\r\n]+/).map((line) => line.trim())
     const pieces = lines.length === 1 ? lines : lines.filter(isKeyMaterial)
-    for (const piece of [whole, ...pieces]) {
-      this.#forms.add(piece).add(JSON.stringify(piece).slice(1, -1)).add(encodeURIComponent(piece.toWellFormed()))
-    }
-    for (const piece of [secret, whole, ...pieces]) for (const form of base64Forms(piece)) this.#forms.add(form)
+    const forms = [
+      ...[whole, ...pieces].flatMap((piece) => [
+        piece,
+        JSON.stringify(piece).slice(1, -1),
+        encodeURIComponent(piece.toWellFormed()),
+      ]),
+      ...[secret, whole, ...pieces].flatMap(base64Forms),
+    ]
+    for (const form of forms) this.#forms.add(form)
     return pieces
   }
 
-  /** Replaces every secret with `***`. All matches are found first, so that overlapping secrets are hidden whole. */
+  /** Replaces every secret with `***`. Secrets that overlap are hidden as one. */
   apply(text: string): string {
-    const spans: [start: number, end: number][] = []
-    for (const form of this.#forms) {
-      for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + 1)) spans.push([at, at + form.length])
-    }
     let redacted = ''
     let done = 0
-    for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
+    for (const [start, end] of this.#forms.occurrencesIn(text)) {
       if (start >= done) redacted += `${text.slice(done, start)}***`
       done = Math.max(done, end)
     }
@@ -38,7 +42,7 @@ export class Redaction {
 export function redactedJson(value: unknown, redact: (text: string) => string): string {
   const replace = (_key: string, part: unknown): unknown => {
     if (typeof part === 'string') return redact(part)
-    if (typeof part !== 'object' || part === null || Array.isArray(part)) return part
+    if (typeof part !== 'object' || part === null || Array.isArray(part)) return asJsonValue(part)
     return Object.fromEntries(Object.entries(part).map(([key, inner]) => [redact(key), inner]))
   }
   return `${JSON.stringify(value, replace, 2)}\n`

@@ -144,10 +144,13 @@ export class Writer {
     conceals = false,
   ): Promise<Pick<Change, 'diff' | 'drift' | 'note'>> {
     const { audits, toleratedInDryRun } = this.#parts.policy
-    const comparedWith = (after: KubeObject): Pick<Change, 'diff' | 'drift'> => ({
-      diff: conceals ? new Concealment([after]).diff(live, after) : diffOf(live, after),
-      ...(audits && { drift: fieldDrift(live, after) }),
-    })
+    const comparedWith = (after: KubeObject): Pick<Change, 'diff' | 'drift'> => {
+      const concealment = conceals ? new Concealment([after]) : undefined
+      const diff = concealment?.diff(live, after) ?? diffOf(live, after)
+      return audits
+        ? { diff, drift: fieldDrift(...(concealment?.applyToChange(live, after) ?? [live, after])) }
+        : { diff }
+    }
     try {
       return comparedWith(await send())
     } catch (error) {

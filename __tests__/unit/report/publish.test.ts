@@ -23,7 +23,8 @@ function publish(result, attachments = {}, env = {}) {
     log.mask(secret)
     log.warning('said twice')
     log.warning('said twice')
-    await publish(result, attachments, { jobSummary: true, prComment: false }, log)`
+    const manifests = attachments.manifests && ((redact) => redact(attachments.manifests))
+    await publish(result, { ...attachments, manifests }, { jobSummary: true, prComment: false }, log)`
   const { status, stdout } = spawnSync(process.execPath, ['--input-type=module'], {
     input: script,
     encoding: 'utf8',
