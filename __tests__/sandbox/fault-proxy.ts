@@ -18,18 +18,18 @@ function seededRandom(seed) {
 
 /**
  * Options, which may be changed later through `proxy.options`: `seed`, `failShare`, `stallShare`, `silenceWatches`,
- * `delayMs` (a round trip), `clockAheadMs`, `afterWrite(count)`, and `faultFor({method, url})` to choose a fault by hand.
+ * `delayMs` (a round trip), `clockAheadMs`, `afterWrite(count)`, and `faultFor({method, url, headers})` to choose a fault by hand.
  */
 export async function startFaultProxy(cluster, options = {}) {
   const random = seededRandom(options.seed ?? 1)
   const agent = new Agent({ ca: cluster.ca, keepAlive: true })
   const proxy = { options, connections: 0, requests: 0, writes: 0, faults: [] }
 
-  function pickFault({ method, url }) {
+  function pickFault({ method, url, headers }) {
     const { failShare = 0, stallShare = 0, faultFor } = options
     const [roll, which] = [random(), random()]
     if (roll < failShare) return FAILURES[Math.floor(which * FAILURES.length)]
-    return roll < failShare + stallShare ? 'stall' : faultFor?.({ method, url })
+    return roll < failShare + stallShare ? 'stall' : faultFor?.({ method, url, headers })
   }
 
   async function handle(incoming, response) {

@@ -1,6 +1,7 @@
 // `npm run bench`, or `npm run bench -- cold warm` for some of it. Prints the tables of docs/performance.md.
 import { cpus, totalmem } from 'node:os'
 import { parseArgs } from 'node:util'
+import { catalog } from './catalog.ts'
 import { cold } from './cold.ts'
 import { fleet } from './fleet.ts'
 import { scale } from './scale.ts'
@@ -8,7 +9,7 @@ import { tree } from './tree.ts'
 import { waiting } from './waiting.ts'
 import { warm } from './warm.ts'
 
-const BENCHMARKS = { cold, warm, waiting, scale, tree, fleet }
+const BENCHMARKS = { cold, warm, waiting, scale, tree, catalog, fleet }
 
 const { values, positionals } = parseArgs({
   options: { times: { type: 'string', default: '5' } },

@@ -22,6 +22,7 @@ const WATCH_START_MS = 10_000
 const LOG_TAIL = { tailLines: '50', limitBytes: '16384' }
 const PACKAGE_API = `${apiPath(KINDS.packageManifest.apiVersion)}/`
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json'
+const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json'
 
 export interface WriteOptions {
   readonly dryRun?: boolean
@@ -80,12 +81,14 @@ export class KubeClient implements Reader {
   }
 
   async list<T extends KubeObject>(query: Query): Promise<T[]> {
-    const { apiVersion, kind, namespace } = query
-    const path = await this.#queryPath(query, {})
-    const object = namespace ? `${kind} objects in ${namespace}` : `${kind} objects`
-    const list = path ? await this.#read<{ items: T[] | null }>(object, path) : undefined
+    const { apiVersion, kind } = query
     // The items of a built-in list do not carry their kind.
-    return (list?.items ?? []).map((item) => ({ ...item, apiVersion, kind }))
+    return (await this.#items<T>(query)).map((item) => ({ ...item, apiVersion, kind }))
+  }
+
+  /** Counts the objects from their metadata, which is a small part of a list of large objects. */
+  async count(query: Query): Promise<number> {
+    return (await this.#items(query, METADATA_LIST)).length
   }
 
   async logs(pod: Ref, container: string, options: { readonly previous?: boolean } = {}): Promise<string> {
@@ -139,6 +142,14 @@ export class KubeClient implements Reader {
     return this.#resources.get(key)
   }
 
+  async #items<T>(query: Query, accept?: string): Promise<T[]> {
+    const { kind, namespace } = query
+    const path = await this.#queryPath(query, {})
+    const object = namespace ? `${kind} objects in ${namespace}` : `${kind} objects`
+    const list = path ? await this.#read<{ items: T[] | null }>(object, path, accept) : undefined
+    return list?.items ?? []
+  }
+
   async #queryPath(query: Query, parameters: Record<string, string>): Promise<string | undefined> {
     const { namespace, labelSelector, fieldSelector } = query
     const resource = await this.resourceOf(query)
@@ -147,19 +158,20 @@ export class KubeClient implements Reader {
   }
 
   /** Equal reads share one request only until it is sent, so that no read gets an answer older than itself. */
-  #read<T>(object: string, path: string): Promise<T | undefined> {
+  #read<T>(object: string, path: string, accept = 'application/json'): Promise<T | undefined> {
+    const key = `${accept} ${path}`
     const read = async (): Promise<unknown> => {
       await nextTick()
-      this.#unsentReads.delete(path)
+      this.#unsentReads.delete(key)
       try {
-        return await this.#json(object, { method: 'GET', path })
+        return await this.#json(object, { method: 'GET', path, headers: { accept } })
       } catch (error) {
         if (hasStatus(error, 404)) return undefined
         throw error
       }
     }
-    const shared = this.#unsentReads.get(path) ?? read()
-    this.#unsentReads.set(path, shared)
+    const shared = this.#unsentReads.get(key) ?? read()
+    this.#unsentReads.set(key, shared)
     return shared as Promise<T | undefined>
   }
 

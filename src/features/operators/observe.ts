@@ -44,21 +44,19 @@ export async function observeOperator(read: Reader, ref: Ref): Promise<Observati
 
 /** Lists the package's manifests, because a GET by name picks at random among the catalogs that have the package. */
 export function readOffers(read: Pick<Reader, 'list'>, { spec }: Subscription): Promise<PackageManifest[] | undefined> {
-  return readPackages(read, { namespace: spec.sourceNamespace, fieldSelector: `metadata.name=${spec.name}` })
+  const query = {
+    ...KINDS.packageManifest,
+    namespace: spec.sourceNamespace,
+    fieldSelector: `metadata.name=${spec.name}`,
+  }
+  return read.list<PackageManifest>(query).catch(unlessUnanswered)
 }
 
-/** Returns undefined when the package server refuses or hangs. OLM can install without it, so the run goes on. */
-export async function readPackages(
-  read: Pick<Reader, 'list'>,
-  query: Partial<Query>,
-): Promise<PackageManifest[] | undefined> {
-  try {
-    return await read.list<PackageManifest>({ ...KINDS.packageManifest, ...query })
-  } catch (error) {
-    const isUnanswered = error instanceof Failure && error.problems[0]?.code === 'API_UNAVAILABLE'
-    if (isUnanswered || error instanceof ApiError) return undefined
-    throw error
-  }
+/** For `catch`, on a read from the package server, which may refuse or hang. OLM can install without it. */
+export function unlessUnanswered(error: unknown): undefined {
+  const isUnanswered = error instanceof Failure && error.problems[0]?.code === 'API_UNAVAILABLE'
+  if (isUnanswered || error instanceof ApiError) return undefined
+  throw error
 }
 
 /** OLM moves `currentCSV` to an upgrade before anyone approves it, while the installed version runs on. */

@@ -1,7 +1,8 @@
 import { listOf, type Problem } from '../../core/problem.ts'
+import { KINDS } from '../../kube/kinds.ts'
 import { describe } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
-import { readOffers, readPackages } from './observe.ts'
+import { readOffers, unlessUnanswered } from './observe.ts'
 import { catalogRef, offerFor } from './olm/catalog.ts'
 import { checkOperator, type Findings, type Listing, type WantedOperators } from './olm/preflight.ts'
 import { isPackageMissed } from './olm/resolution.ts'
@@ -61,7 +62,8 @@ export async function readListing(run: Run, snapshot: Snapshot, subscription: Su
 async function awaitRefill({ kube, deadline }: Run, subscription: Subscription, first: Listing): Promise<Listing> {
   const { source, sourceNamespace: namespace } = subscription.spec
   const labelSelector = `catalog=${source},catalog-namespace=${namespace}`
-  const count = async (): Promise<number> => (await readPackages(kube, { namespace, labelSelector }))?.length ?? 0
+  const query = { ...KINDS.packageManifest, namespace, labelSelector }
+  const count = async (): Promise<number> => (await kube.count(query).catch(unlessUnanswered)) ?? 0
   const earlier = await count()
   if (earlier === 0) return first
 

@@ -68,13 +68,15 @@ export class Olm {
     await this.#catalogsCaughtUp()
   }
 
-  /** `state` is ready, down, starting or needs-pull-secret. */
+  /** `state` is ready, down, starting, needs-pull-secret, or unreported: it serves, and its status does not say so. */
   async setCatalog(name, state) {
     this.#catalogStates.set(name, state)
     const spec = { sourceType: 'grpc', image: `registry.redhat.io/redhat/${name}-index:v4.20` }
     await this.#cluster.ensure(manifest('CatalogSource', `${MARKETPLACE}/${name}`, { spec }))
     await this.#catalogsCaughtUp()
   }
+
+  isUnreported = (catalog) => this.#catalogStates.get(catalog.metadata.name) === 'unreported'
 
   /** The package and version behind a CSV's name. */
   bundleNamed(csv = '') {
@@ -123,9 +125,12 @@ export class Olm {
       const lastObservedState = state === 'ready' ? 'READY' : 'TRANSIENT_FAILURE'
       await cluster.setStatus(
         catalog,
-        state === 'starting' ? {} : { connectionState: { address, lastObservedState, lastConnect: now() } },
+        ['starting', 'unreported'].includes(state)
+          ? {}
+          : { connectionState: { address, lastObservedState, lastConnect: now() } },
       )
-      const offered = [...this.packages.values()].filter((pkg) => state === 'ready' && pkg.catalog === name)
+      const serves = state === 'ready' || state === 'unreported'
+      const offered = [...this.packages.values()].filter((pkg) => serves && pkg.catalog === name)
       const listed = offered.filter((pkg) => !this.#unlisted.includes(pkg.name))
       for (const pkg of listed) served.set(`${namespace}/${pkg.name}`, packageManifest(pkg, namespace))
     })

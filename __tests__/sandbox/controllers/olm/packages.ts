@@ -68,6 +68,7 @@ export function describeBundle({ pkg, version }) {
   const limit = pkg.maxOpenShiftVersion && [{ type: 'olm.maxOpenShiftVersion', value: pkg.maxOpenShiftVersion }]
   return {
     displayName: pkg.name,
+    description: pkg.description,
     version,
     installModes: INSTALL_MODES.map((type) => ({ type, supported: pkg.installModes.includes(type) })),
     customresourcedefinitions: { owned: pkg.crds.map(describeCrd) },

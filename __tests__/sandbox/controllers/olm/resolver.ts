@@ -3,7 +3,8 @@ import { idOf } from '../../api/mirror.ts'
 import { condition } from '../../api/objects.ts'
 import { bundlesOf, isNewer, MARKETPLACE } from './packages.ts'
 
-export const isServing = (catalog) => catalog.status?.connectionState?.lastObservedState === 'READY'
+export const isServing = (cluster, catalog) =>
+  catalog.status?.connectionState?.lastObservedState === 'READY' || cluster.olm.isUnreported(catalog)
 export const isCopy = (csv) => Boolean(csv.metadata.labels?.['olm.copiedFrom'])
 export const sourceOf = ({ spec }) => `${spec.sourceNamespace}/${spec.source}`
 
@@ -16,7 +17,7 @@ export function catalogsFor(cluster, namespace) {
 /** Returns `{failure}`, a condition, or `{steps}`: bundles, each with the Subscription that wants it, if any. */
 export function resolve(cluster, namespace, currentOf) {
   const catalogs = catalogsFor(cluster, namespace)
-  const down = catalogs.find((catalog) => !isServing(catalog))
+  const down = catalogs.find((catalog) => !isServing(cluster, catalog))
   if (down) {
     const message = `error using catalogsource ${idOf(down)}: failed to list bundles: rpc error: code = Unavailable desc = connection error: desc = "transport: Error while dialing: dial tcp 172.30.0.10:50051: connect: connection refused"`
     return { failure: condition('ResolutionFailed', true, 'ErrorPreventedResolution', message) }

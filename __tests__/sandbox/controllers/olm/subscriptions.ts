@@ -78,7 +78,7 @@ export class Subscriptions {
         .peekAll('Subscription', namespace)
         .map(({ metadata, spec }) => hashOf([metadata.uid, metadata.annotations, spec])),
       ...catalogsFor(cluster, namespace)
-        .filter(isServing)
+        .filter((catalog) => isServing(cluster, catalog))
         .map(({ metadata }) => metadata.resourceVersion),
       `${csvs.length} CSVs`,
     ]

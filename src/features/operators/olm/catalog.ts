@@ -38,6 +38,15 @@ export function stateOf(catalog: CatalogSource | undefined): string | undefined 
   return catalog?.status?.connectionState?.lastObservedState
 }
 
+/** A catalog whose status has no connection state serves all the same if the package server has a package from it. */
+export function isServing(catalog: CatalogSource | undefined, offers: readonly PackageManifest[] = []): boolean {
+  if (!catalog) return false
+  const { name, namespace } = catalog.metadata
+  const state = stateOf(catalog)
+  if (state) return state === 'READY'
+  return offers.some(({ status }) => status?.catalogSource === name && status.catalogSourceNamespace === namespace)
+}
+
 /** Returns the package's manifest from the Subscription's own catalog, since other catalogs may have the name too. */
 export function offerFor({ spec }: Subscription, offers: readonly PackageManifest[] = []): PackageManifest | undefined {
   return offers.find(

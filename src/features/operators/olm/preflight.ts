@@ -3,10 +3,10 @@ import { KINDS, type Deployment } from '../../../kube/kinds.ts'
 import { describe, isKind, keyOf, refOf, type KubeObject } from '../../../kube/objects.ts'
 import {
   catalogRef,
+  isServing,
   offerFor,
   packageMissing,
   sourceProblem,
-  stateOf,
   unlistedNotice,
   type CatalogSource,
   type PackageManifest,
@@ -110,7 +110,7 @@ function catalogFindings(
   const noSource = sourceProblem(subscription, Boolean(catalog ?? planned))
   if (noSource && !isRunning(installed)) return { problems: [noSource], notices: [] }
 
-  if (stateOf(catalog) !== 'READY') {
+  if (!isServing(catalog, listing.offers)) {
     const notice = `${describe(catalogRef(subscription))} does not serve its packages now. They are checked when it does.`
     return { problems: [], notices: [notice] }
   }

@@ -3,7 +3,7 @@ import { failed, suspect, type Verdict } from '../../../core/verdict.ts'
 import { KINDS } from '../../../kube/kinds.ts'
 import { describe, type Ref } from '../../../kube/objects.ts'
 import { podTrouble } from '../../../kube/pods.ts'
-import { catalogRef, offerFor, packageMissing, sourceProblem, stateOf } from './catalog.ts'
+import { catalogRef, isServing, offerFor, packageMissing, sourceProblem, stateOf } from './catalog.ts'
 import { channelProblem, tooNewProblem } from './channels.ts'
 import { isOfPackage, type ClusterServiceVersion } from './csv.ts'
 import { duplicateProblem, duplicatesOf, isBlamedBy, isUnclaimed, orphanProblem } from './duplicates.ts'
@@ -82,7 +82,7 @@ function offerProblem(
   { catalog, offers }: Supply,
   installed: ClusterServiceVersion | undefined,
 ): Problem | undefined {
-  if (stateOf(catalog) !== 'READY' || !offers) return undefined
+  if (!isServing(catalog, offers) || !offers) return undefined
   const offer = offerFor(subscription, offers)
   if (offer) return channelProblem(subscription, offer, installed)
   // The package server can lag behind a catalog, so OLM must miss the package as well.
@@ -109,9 +109,10 @@ function unofferedByOlm(subscription: Subscription): Problem | undefined {
 
 export function catalogOutage({
   subscription,
+  offers,
   catalogs = [],
-}: Pick<Observation, 'subscription' | 'catalogs'>): Verdict | undefined {
-  const down = catalogs.find(({ source }) => stateOf(source) !== 'READY')
+}: Pick<Observation, 'subscription' | 'offers' | 'catalogs'>): Verdict | undefined {
+  const down = catalogs.find(({ source }) => !isServing(source, offers))
   if (!down) return undefined
   const { source, pods } = down
   const isOwn = describe(source) === describe(catalogRef(subscription))
