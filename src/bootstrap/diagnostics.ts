@@ -1,5 +1,4 @@
-import { messageOf } from '../core/problem.ts'
-import { KubeClient } from '../kube/client.ts'
+import { BestEffortReader } from '../kube/best-effort-reader.ts'
 import type { Connection } from '../kube/connection.ts'
 import { KINDS, type KubeEvent, type Pod } from '../kube/kinds.ts'
 import { describe, refOf, type Kind, type KubeObject, type Query } from '../kube/objects.ts'
@@ -10,13 +9,13 @@ import type { DiagnosticScope } from '../run/feature.ts'
 import { statusAfter } from '../run/phases.ts'
 import type { Plan } from './plan.ts'
 import type { Session } from './session.ts'
+import { withoutCredentialsInUrls } from './url-credentials.ts'
 
 interface Observed extends KubeObject {
   spec?: object
   status?: unknown
 }
 
-const DIAGNOSTICS_MS = 4_000
 const MOST = { namespaces: 40, objects: 100, events: 50, logs: 10, listItems: 30, characters: 2_000 }
 
 // Of a spec, only fields that are known to hold nothing secret.
@@ -52,29 +51,25 @@ export async function withDiagnostics(
     await work()
   } catch (error) {
     if (statusAfter(error) === 'cancelled') throw error
-    // The run's own deadline may be what has failed it.
-    const kube = new KubeClient(connection, { deadline: deadline.renewed(DIAGNOSTICS_MS), log })
-    attachments.diagnostics = await collectDiagnostics(kube, engine.namespace, plan.diagnostics())
+    const reads = new BestEffortReader(connection, { deadline, log })
+    attachments.diagnostics = withoutCredentialsInUrls(
+      await collectDiagnostics(reads, engine.namespace, plan.diagnostics()),
+    )
     throw error
   }
 }
 
-/** What cannot be read is noted instead. */
 async function collectDiagnostics(
-  kube: KubeClient,
+  reads: BestEffortReader,
   engineNamespace: string,
   scopes: readonly DiagnosticScope[],
 ): Promise<unknown> {
-  const unreadable = new Set<string>()
-  const attempt = <T>(work: Promise<T>): Promise<T | undefined> =>
-    work.catch((error: unknown) => void unreadable.add(messageOf(error)))
-  const list = async <T extends KubeObject>(query: Query): Promise<T[]> => (await attempt(kube.list<T>(query))) ?? []
   const scope = [...new Set([engineNamespace, ...scopes.flatMap(({ namespaces = [] }) => namespaces)])].slice(
     0,
     MOST.namespaces,
   )
   const inScope = async <T extends KubeObject>(query: Query): Promise<T[]> =>
-    (await Promise.all(scope.map((namespace) => list<T>({ ...query, namespace })))).flat()
+    (await Promise.all(scope.map((namespace) => reads.list<T>({ ...query, namespace })))).flat()
 
   const failingPods = inScope<Pod>(KINDS.pod).then((pods) => pods.filter(isFailing))
   const logsOf = (pods: Pod[]): Promise<object[]> =>
@@ -88,7 +83,7 @@ async function collectDiagnostics(
         .slice(0, MOST.logs)
         .map(async ({ pod, container }) => {
           const previous = container.state?.waiting !== undefined
-          const text = await attempt(kube.logs(refOf(pod), container.name ?? '', { previous }))
+          const text = await reads.logs(refOf(pod), container.name ?? '', { previous })
           // An engine logs the messages that it puts in a status.
           const filter = pod.metadata.namespace === engineNamespace ? safeMessage : withoutUrlCredentials
           const tail = text?.replace(/.+/g, (line) => filter(line))
@@ -97,7 +92,7 @@ async function collectDiagnostics(
     )
   const [lists, events, logs] = await Promise.all([
     Promise.all([
-      ...[...scopes.flatMap(({ queries = [] }) => queries), KINDS.node].map((query) => list<Observed>(query)),
+      ...[...scopes.flatMap(({ queries = [] }) => queries), KINDS.node].map((query) => reads.list<Observed>(query)),
       inScope<Observed>(KINDS.deployment),
       inScope<Observed>(KINDS.job),
       failingPods,
@@ -110,7 +105,7 @@ async function collectDiagnostics(
   const objects = lists.flatMap((items: Observed[]) =>
     items.toSorted((a, b) => isInScope(b) - isInScope(a)).slice(0, MOST.objects),
   )
-  return { objects: objects.map(summarize), events: latest(events), logs, unreadable: bounded([...unreadable]) }
+  return { objects: objects.map(summarize), events: latest(events), logs, unreadable: bounded([...reads.unreadable]) }
 }
 
 function isFailing(pod: Pod): boolean {
