@@ -113,6 +113,14 @@ describe('the pull secret', () => {
 
 describe('a classic cluster, with no identity for External Secrets', () => {
   const cluster = useCluster({ platform: 'classic' })
+  const azure = useAzure(cluster)
+
+  test('needs no sign-in to Azure for a pull secret that nothing would merge', async () => {
+    const run = await cluster.run(azure.route({ inputs: { mode: 'plan', kubeconfig: cluster.kubeconfig() } }))
+    expect(run).toSucceed()
+    expect(azure.requests).toEqual([])
+    expect(run.log).toContain('Key Vault is not asked')
+  })
 
   test('is told that nothing merges the pull secret, and is bootstrapped with its own sign-in', async () => {
     const run = await cluster.run({ files: { 'outputs.json': cluster.outputs({ eso_client_id: undefined }) } })
@@ -128,5 +136,19 @@ describe('a classic cluster, with no identity for External Secrets', () => {
         log: expect.stringContaining('nothing to do'),
       },
     ])
+  })
+})
+
+describe('a classic cluster, with External Secrets and no pull secret in its vault', () => {
+  const cluster = useCluster({ platform: 'classic', vault: new Map() })
+
+  test('gets its store, and nobody asks the vault for what nothing would merge', async () => {
+    const run = () => cluster.run({ inputs: { 'pull-secret': '' } })
+    const first = await run()
+    expect(first).toSucceed()
+    expect(matching(first.warnings, /pull.secret/)).toEqual([])
+    expect(await cluster.get('ClusterSecretStore', 'customer-key-vault')).toBeDefined()
+    expect(await cluster.get('ExternalSecret', PULL_SECRET)).toBeUndefined()
+    expect((await run()).writes).toEqual([])
   })
 })

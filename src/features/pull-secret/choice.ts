@@ -56,11 +56,13 @@ export async function choosePullSecret(
     mayRefresh && manager && isOurs(manager) && !policy.audits && policy.badHealth !== 'is not checked'
   if (problem && awaitsRefresh) return { choice: { from: 'External Secrets', problem }, isRefreshed: true }
   const choice = await choose(preflight, metadata, { live, found, manager })
+  // External Secrets is not set to fetch what nothing would use either, unless it is set up for that already.
+  const isUnused = choice.from === 'nowhere' && Boolean(metadata.keyVaultUri) && !manager && !isMetadataInGit
   // External Secrets would copy an encoded value as it is, over the decoded one.
-  return { choice, isRefreshed: mayRefresh && choice.from !== 'encoded vault' }
+  return { choice, isRefreshed: mayRefresh && !isUnused && choice.from !== 'encoded vault' }
 }
 
-/** An input wins; else a Secret that is there stays, with no call to Azure; else Key Vault is read. */
+/** An input wins; else a Secret that is there stays, with no call to Azure; else Key Vault is read, if anything would use it. */
 async function choose(
   run: Preflight,
   metadata: Metadata,
@@ -68,7 +70,10 @@ async function choose(
 ): Promise<PullSecretChoice> {
   if (run.settings.pullSecret) return fromInput(run, run.settings.pullSecret, live, manager)
   if (live) return fromCluster(run, live, manager)
-  if (metadata.keyVaultUri) return fromVault(run, metadata, run.azure)
+  if (metadata.keyVaultUri) {
+    if (hasMergeController(found)) return fromVault(run, metadata, run.azure)
+    run.log.info(`Key Vault is not asked for the pull secret, as this cluster has no controller that merges ${object}.`)
+  }
   if (!needsPullSecret(found)) return { from: 'nowhere' }
   throw new Failure({
     code: 'PULL_SECRET_MISSING',

@@ -42,6 +42,8 @@ export function reachesNodes({ log }: Run, found: MergeState, nodes: readonly No
 
 /** For a pull secret that External Secrets may have replaced: waits until it is usable and the nodes have it. */
 export async function awaitReplacement(run: Run, before: MergeState, nodes: readonly Node[]): Promise<void> {
+  // The run has put none there, and nothing would use one.
+  if (!before.additional && !hasMergeController(before)) return
   const isUsable = await run.waits.until(object, async (read) => {
     const live = readPullSecret(run, secretValue(await read.get<Secret>(PULL_SECRET), DOCKER_CONFIG_KEY) ?? '')
     const problem = unusable(live)
