@@ -6,6 +6,9 @@ import type { HttpReply, HttpRequest } from './transport.ts'
 
 // Server-side apply answers 500 to a manifest that does not fit the schema. No retry mends that.
 const SCHEMA_ERROR = /failed to create typed (patch|live) object|failed to convert new object|not declared in schema/
+/** The API server's own words for who refused a request, which come before that party's message. */
+const REFUSER =
+  /admission webhook "[\w.-]+" denied the request|failed calling webhook "[\w.-]+"|ValidatingAdmissionPolicy '[\w.-]+'/
 
 /** The API server's refusal of one request. */
 export class ApiError extends Failure {
@@ -23,11 +26,16 @@ export class ApiError extends Failure {
     const isFieldConflict = details?.causes?.some((cause) => cause.reason === 'FieldManagerConflict') ?? false
     const mayQuoteSecret = request.body !== undefined && /\/secrets\b/.test(request.path)
     const isSafe = !mayQuoteSecret || isFieldConflict || [401, 403, 404].includes(reply.status)
-    const said = isSafe ? message : `${reason ?? 'refused'} (its message is left out, as it may quote the Secret)`
+    const refuser = isSafe ? undefined : REFUSER.exec(message)?.[0]
+    const said = isSafe
+      ? message
+      : `${refuser ?? reason ?? 'refused'} (its message is left out, as it may quote the Secret)`
     const cause = `the API server answered ${reply.status}: ${said}`
     const isTerminating = details?.causes?.some((one) => one.reason === 'NamespaceTerminating')
     const namespace = isTerminating ? /\/namespaces\/([^/?]+)/.exec(request.path)?.[1] : undefined
-    super(namespace ? namespaceTerminating(namespace) : { object, cause, ...advice(reply.status, isTransient) })
+    super(
+      namespace ? namespaceTerminating(namespace) : { object, cause, ...advice(reply.status, isTransient, refuser) },
+    )
     this.status = reply.status
     this.reason = reason
     this.isFieldConflict = isFieldConflict
@@ -39,13 +47,16 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
   return error instanceof ApiError && statuses.includes(error.status)
 }
 
-function advice(status: number, isTransient: boolean): Pick<Problem, 'code' | 'fix'> {
+function advice(status: number, isTransient: boolean, refuser?: string): Pick<Problem, 'code' | 'fix'> {
   if (isTransient) {
     return { code: 'API_UNAVAILABLE', fix: 'Check the API server and any webhook named here, then run again.' }
   }
   if (status === 401) return { code: 'API_UNAUTHORIZED', fix: 'The credential has expired or was revoked: renew it.' }
   if (status === 403) {
     return { code: 'API_FORBIDDEN', fix: 'Use a cluster-admin credential, or change the policy named here.' }
+  }
+  if (refuser) {
+    return { code: 'API_REJECTED', fix: 'Have the webhook or policy named here admit this Secret, then run again.' }
   }
   return { code: 'API_REJECTED', fix: 'Correct the manifest or the live object as the message says.' }
 }

@@ -25,3 +25,13 @@ test('what the server says about the content of a Secret is left out', () => {
   )
   expect(refusal(403, 'secrets "b" is forbidden', path).message).toContain('is forbidden')
 })
+
+test.each([
+  [400, 'admission webhook "a.example.com" denied the request', ': planted'],
+  [500, 'failed calling webhook "a.example.com"', ': planted'],
+  [422, "ValidatingAdmissionPolicy 'no-secrets'", " with binding 'all' denied request: planted"],
+])('who refused a Secret is kept: %i %s', (status, who, rest) => {
+  const { message } = refusal(status, who + rest, '/api/v1/namespaces/a/secrets/b')
+  expect(message).toContain(who)
+  expect(message).not.toContain('planted')
+})
