@@ -11,8 +11,13 @@ import { readReportedMode } from './inputs/mode.ts'
 import { readReportSettings, readSettings } from './inputs/settings.ts'
 import { ActionsLog } from './report/actions-log.ts'
 import { publish } from './report/publish.ts'
+import { checkTempFolder, unusableTempFolder } from './report/step-files.ts'
 import { policyOf } from './run/mode-policy.ts'
 import { elapsedMs, phasesOf, statusAfter } from './run/phases.ts'
+
+const DISK_FULL = ['ENOSPC', 'EDQUOT']
+// Windows is not refused, because a workflow that needs no renderer and no ssh may work there.
+const ON_WINDOWS = 'The action supports Linux and macOS runners. On Windows, git, ssh and the renderers may fail.'
 
 /** Settings, steps, Result, report. Whatever happens in the steps, the report is made. */
 export async function runAction(): Promise<void> {
@@ -43,6 +48,9 @@ async function perform(
   const phase = phasesOf(result, log)
   const session = await phase('Inputs', async (): Promise<Session> => {
     const settings = readSettings(log)
+    if (process.env.RUNNER_OS === 'Windows') log.warning(ON_WINDOWS)
+    // A dry run needs that folder only for its reports, and can do without them.
+    if (!settings.dryRun) checkTempFolder()
     const deadline = new Deadline(settings.timeoutMs, cancellation)
     const engine = ENGINES[settings.engine]
     result.engine = settings.engine
@@ -62,6 +70,9 @@ function problemsOf(error: unknown, log: Log): readonly Problem[] {
     // A timeout beside a named failure is mostly its effect.
     return error.problems.toSorted((a, b) => Number(a.code === 'TIMEOUT') - Number(b.code === 'TIMEOUT'))
   }
+  // The steps write no file outside that folder.
+  if (DISK_FULL.includes((error as NodeJS.ErrnoException | undefined)?.code ?? ''))
+    return unusableTempFolder(error).problems
   log.info(stack)
   const fix = 'This is a bug in the action. Please report it with the stack trace from the log. Running again is safe.'
   return [{ code: 'INTERNAL', object: 'the action', cause: messageOf(error), fix }]

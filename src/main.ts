@@ -5,6 +5,9 @@ import { runAction } from './action.ts'
 // A runner passes no flags to Node, so this one is set here.
 setFlagsFromString('--semi-space-growth-factor=1')
 
+// A log that nobody reads any more is no reason to stop between two writes. The outputs and the exit code still count.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined)
+
 await runAction()
 // Open connections and abandoned child processes must not hold up the job.
 process.stdout.write('', () => process.exit())

@@ -1,11 +1,34 @@
 import * as core from '@actions/core'
-import { appendFileSync, mkdtempSync, writeFileSync } from 'node:fs'
+import { appendFileSync, mkdtempSync, rmdirSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { Failure, messageOf } from '../core/problem.ts'
+
+/** Fails unless the runner's folder for temporary files takes new ones. */
+export function checkTempFolder(): void {
+  try {
+    rmdirSync(newFolder())
+  } catch (error) {
+    throw unusableTempFolder(error)
+  }
+}
+
+export function unusableTempFolder(error: unknown): Failure {
+  return new Failure({
+    code: 'INPUT_INVALID',
+    object: 'environment variable RUNNER_TEMP',
+    cause: `the action cannot write to that folder (${messageOf(error)})`,
+    fix: "Make it name a folder with free space that the job's user may write to. In a container job, check its mount.",
+  })
+}
+
+function newFolder(): string {
+  return mkdtempSync(join(process.env.RUNNER_TEMP || tmpdir(), 'aro-gitops-bootstrap-'))
+}
 
 /** Writes a file that only this user can read, in a folder of its own that the runner removes after the job. */
 export function writeStepFile(name: string, content: string): string {
-  const path = join(mkdtempSync(join(process.env.RUNNER_TEMP || tmpdir(), 'aro-gitops-bootstrap-')), name)
+  const path = join(newFolder(), name)
   writeFileSync(path, content, { mode: 0o600 })
   return path
 }
