@@ -2,7 +2,9 @@ import { existsSync, statSync } from 'node:fs'
 import { describe, expect, test } from '@jest/globals'
 import { parse, stringify } from 'yaml'
 import { useAzure } from '../sandbox/azure/jest.ts'
+import { READ_ONLY } from '../sandbox/cluster.ts'
 import { output } from '../sandbox/execute.ts'
+import { startFaultProxy } from '../sandbox/fault-proxy.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { randomSecret } from '../sandbox/openshift.ts'
 import { tool } from '../sandbox/run-folder.ts'
@@ -101,6 +103,39 @@ describe('finding a kubeconfig', () => {
     expect(run).toSucceed()
     expect(run.log.match(/Asking the exec plugin kubelogin/g)).toHaveLength(1)
     expect(run.masks).toContain(cluster.token)
+  })
+
+  describe('an exec plugin whose token is rejected', () => {
+    /** The plugin gives each of these tokens in turn, and then the last one again. */
+    function issuing(tokens, server = cluster.url) {
+      const cases = tokens.map(
+        (token, index) => `${index === tokens.length - 1 ? '*' : index + 1}) echo '{"status":{"token":"${token}"}}';;`,
+      )
+      const script = `#!/bin/sh\necho >> "$HOME/calls"\ncase $(grep -c '' "$HOME/calls") in\n${cases.join('\n')}\nesac\n`
+      const kubeconfig = cluster.kubeconfig({ server, user: { exec: { command: './kubelogin' } } })
+      const files = { 'kube/config': kubeconfig, 'kube/kubelogin': script }
+      return plan({ inputs: { 'kubeconfig-path': 'kube/config', 'api-url': server }, files })
+    }
+    const calls = (run) => run.log.match(/Asking the exec plugin/g).length
+
+    test('at the start is asked again, once', async () => {
+      const run = await issuing([randomSecret(), cluster.token])
+      expect(run).toSucceed()
+      const refused = await issuing([randomSecret()])
+      expect(refused).toFailWith('API_UNAUTHORIZED')
+      expect([calls(run), calls(refused)]).toEqual([2, 2])
+    })
+
+    test('during the run is asked again, once for all the requests that were refused', async () => {
+      const revoked = await cluster.tokenFor(READ_ONLY)
+      const faultFor = ({ url, headers }) =>
+        url !== '/api' && headers.authorization.includes(revoked) ? '401' : undefined
+      const proxy = await startFaultProxy(cluster, { faultFor })
+      const run = await issuing([revoked, cluster.token], proxy.url).finally(proxy.stop)
+      expect(run).toSucceed()
+      expect(proxy.faults.length).toBeGreaterThan(1)
+      expect(calls(run)).toBe(2)
+    })
   })
 
   test.each([

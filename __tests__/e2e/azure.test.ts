@@ -54,6 +54,25 @@ describe('a workflow with no stored secret', () => {
     expect(azure.count('github')).toBe(0)
   })
 
+  test('uses a managed identity that the Azure CLI has signed in as, which refuses to be given a tenant', async () => {
+    const env = azure.withCli({ signedIn: true, isManagedIdentity: true })
+    expect(await run({ inputs: { 'azure-client-id': '', mode: 'plan' }, env })).toSucceed()
+    expect(services()).toEqual(expect.arrayContaining(['credential', 'vault']))
+  })
+
+  test('reads the vault when the tenant is given as a domain', async () => {
+    const inputs = { mode: 'plan', kubeconfig: cluster.kubeconfig(), 'tenant-id': azure.entra.domain }
+    expect(await run({ inputs })).toSucceed()
+    expect(azure.count('vault')).toBe(1)
+  })
+
+  test.each(['Failed', 'Canceled'])('goes on with a warning when a working cluster is %s', async (state) => {
+    azure.arm.states = [state]
+    const planned = await run({ inputs: { mode: 'plan' } }).finally(() => (azure.arm.states = ['Succeeded']))
+    expect(planned).toSucceed()
+    expect(planned.warnings).toEqual([expect.stringMatching(new RegExp(`is ${state}.*az resource show`, 's'))])
+  })
+
   test.each(['plan', 'verify'])(
     'in %s, does not outwait an update, and is told how to do without Azure',
     async (mode) => {

@@ -98,7 +98,7 @@ describe('an API that cannot be reached', () => {
   test('TLS', async () => {
     const run = await plan(cluster.url, { fields: { 'certificate-authority-data': undefined } })
     expect(run).toFailWith('API_TLS')
-    expect(run.errors.join()).toContain('not from an authority that the kubeconfig trusts')
+    expect(run.errors.join()).toContain('not from an authority that the runner trusts')
     expect(run.requests).toEqual([])
   })
 })

@@ -1,6 +1,7 @@
 import { Agent as HttpAgent } from 'node:http'
 import { Agent as HttpsAgent } from 'node:https'
 import type { ConnectionOptions } from 'node:tls'
+import { trustSystem } from '../core/trust.ts'
 import type { Proxy } from './proxy.ts'
 
 // Only idle sockets are limited, because each watch keeps a socket busy.
@@ -33,6 +34,7 @@ async function socksAgent(proxy: URL, tls: ConnectionOptions): Promise<HttpAgent
 
 async function tunnelAgent(proxy: URL, tls: ConnectionOptions): Promise<HttpAgent> {
   const { HttpsProxyAgent } = await import('https-proxy-agent')
+  if (proxy.protocol === 'https:') trustSystem()
   const agent = new HttpsProxyAgent(proxy, POOL)
   const connect = agent.connect.bind(agent)
   agent.connect = async (request, options) => {

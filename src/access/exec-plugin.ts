@@ -34,6 +34,7 @@ export class ExecPlugin {
   readonly #context: RunContext
   readonly #object: string
   #latest: Promise<ExecCredential> | undefined
+  #current: ExecCredential | undefined
   #renewAt = 0
 
   constructor(config: ExecConfig, cluster: Cluster, context: RunContext) {
@@ -47,14 +48,20 @@ export class ExecPlugin {
   credential(): Promise<ExecCredential> {
     if (this.#latest && Date.now() < this.#renewAt) return this.#latest
     this.#renewAt = Infinity
+    this.#current = undefined
     this.#latest = this.#run().then((output) => {
       const credential = this.#parse(output)
       this.#renewAt = (Date.parse(credential.expirationTimestamp ?? '') || Infinity) - RENEW_EARLY_MS
-      return credential
+      return (this.#current = credential)
     })
     // A failed run is not cached, so that the next request runs the plugin again.
     this.#latest.catch(() => (this.#renewAt = 0))
     return this.#latest
+  }
+
+  /** Forgets a credential that the API has rejected. Parallel requests that carried it cause one new run in all. */
+  discard(rejected: ExecCredential): void {
+    if (rejected === this.#current) this.#renewAt = 0
   }
 
   async #run(): Promise<string> {

@@ -3,6 +3,7 @@ import { isIP } from 'node:net'
 import { checkServerIdentity, createSecureContext, type ConnectionOptions } from 'node:tls'
 import type { User } from '@kubernetes/client-node'
 import type { RunContext } from '../core/run-context.ts'
+import { trustedAuthorities } from '../core/trust.ts'
 import type { Connection } from '../kube/connection.ts'
 import { createAgent } from './agent.ts'
 import { ExecPlugin, type ExecConfig, type ExecCredential } from './exec-plugin.ts'
@@ -27,7 +28,8 @@ export function openConnection(context: KubeContext, proxy: Proxy | undefined, r
       if (!pool || pool.certificate !== certificate) {
         pool = { certificate, agent: createAgent(cluster.server, tlsOptions(context, credential), proxy) }
       }
-      return { agent: await pool.agent, headers: isSecure ? headersOf(user, credential.token) : {} }
+      const discard = plugin && (() => plugin.discard(credential))
+      return { agent: await pool.agent, headers: isSecure ? headersOf(user, credential.token) : {}, discard }
     },
   }
 }
@@ -35,6 +37,7 @@ export function openConnection(context: KubeContext, proxy: Proxy | undefined, r
 function tlsOptions({ source, cluster }: KubeContext, credential: ExecCredential): ConnectionOptions {
   const { clientCertificateData: cert, clientKeyData: key } = credential
   const ca = decoded(cluster.caData)
+  const isVerified = cluster.server.startsWith('https:') && !cluster.skipTLSVerify
   const name = cluster.tlsServerName ?? hostOf(new URL(cluster.server))
   const checked = <T>(cause: string, make: () => T): T => {
     try {
@@ -47,9 +50,14 @@ function tlsOptions({ source, cluster }: KubeContext, credential: ExecCredential
   if (ca) checked('its certificate authority is not a PEM certificate', () => new X509Certificate(ca))
   if (!cert !== !key) throw invalidKubeconfig(source, 'it has only one of a client certificate and its key')
   return {
-    // Like kubectl, trust whatever the kubeconfig lists. ARO lists the server's own certificate, not a root.
+    // Like kubectl, trust whatever the kubeconfig lists, or else the system. ARO lists the server's own certificate.
     secureContext: checked('its client certificate and key are not a matching pair in PEM', () =>
-      createSecureContext({ ca, cert, key, allowPartialTrustChain: ca !== undefined }),
+      createSecureContext({
+        ca: ca ?? (isVerified ? trustedAuthorities() : undefined),
+        cert,
+        key,
+        allowPartialTrustChain: ca !== undefined,
+      }),
     ),
     rejectUnauthorized: !cluster.skipTLSVerify,
     servername: isIP(name) ? '' : name,

@@ -5,13 +5,15 @@ import type { Proxy } from './proxy.ts'
 
 const SILENCE_MS = 10_000
 const RESTART_MS = 30_000
+/** The internal load balancer of a private API may start to answer minutes after Azure calls the cluster ready. */
+const PRIVATE_START_MS = 5 * 60_000
 
 const CERTIFICATE_ERROR = /CERT|UNABLE_TO_|INVALID_CA|INVALID_PURPOSE|^EPROTO$|^ERR_SSL_|^ERR_TLS_/
 const CLOSED_EARLY = /before secure TLS connection|Socket closed|before receiving CONNECT response/
 
 const PRIVATE_CLUSTER_HELP = [
   'The ways into a private cluster (see docs/cluster-access.md):',
-  '- a runner in its VNet, or in a peered one that is linked to its private DNS zone;',
+  "- a runner in its VNet, or in a peered one: a route is enough, as public DNS has the API's private address;",
   '- a tunnel in an earlier step, `ssh -f -N -D 1080 user@jump-host`, with `api-proxy-url: socks5://127.0.0.1:1080`;',
   '- sshuttle in an earlier step: `sshuttle --daemon --dns -r user@jump-host <VNet range>`.',
 ].join('\n')
@@ -21,6 +23,10 @@ export interface NetworkPath {
   readonly server: string
   readonly proxy?: Proxy
   readonly visibility?: string
+  /** The kubeconfig's tls-server-name. */
+  readonly serverName?: string
+  /** Whether the kubeconfig names the authorities to trust. */
+  readonly hasOwnCa?: boolean
 }
 
 /** Tells apart why a request got no answer: DNS, route, TLS, allowed addresses, or the proxy. */
@@ -31,19 +37,25 @@ export function explainUnreachable(error: unknown, { server, proxy, visibility }
   const object = `API server ${server}`
   const retryable = (cause: string, fix: string, graceMs: number): Failure =>
     new RetryableError({ code: 'API_UNREACHABLE', object, cause, fix }, graceMs)
+  const isPrivate = visibility?.toLowerCase() === 'private'
+  const unlessStarting = (graceMs: number): number => (isPrivate ? PRIVATE_START_MS : graceMs)
 
   if (CERTIFICATE_ERROR.test(code)) return new Failure({ code: 'API_TLS', object, ...explainTls(code, message) })
-  if (proxy) return retryable(...explainProxy(error, code, proxy))
+  if (proxy) return retryable(...explainProxy(error, code, proxy, unlessStarting))
 
   if (code === 'ENOTFOUND' || code === 'EAI_AGAIN') {
-    const fix = `Check the name. A private API has a record only in the cluster's private DNS zone.\n${PRIVATE_CLUSTER_HELP}`
-    return retryable(`DNS: its name does not resolve on this runner (${code})`, fix, HICCUP_MS)
+    const fix =
+      "Check the name, and that the runner's resolver passes on private addresses. " +
+      `An older private cluster has no public record, and needs a private DNS zone with one.\n${PRIVATE_CLUSTER_HELP}`
+    return retryable(`DNS: its name does not resolve on this runner (${code})`, fix, unlessStarting(HICCUP_MS))
   }
   if (code === 'ENETUNREACH' || code === 'EHOSTUNREACH') {
-    return retryable(`route: this runner has no route to its address (${code})`, PRIVATE_CLUSTER_HELP, HICCUP_MS)
+    // A missing network is the runner's own lack, where a missing host may be yet to come.
+    const graceMs = code === 'ENETUNREACH' ? HICCUP_MS : unlessStarting(HICCUP_MS)
+    return retryable(`route: this runner has no route to its address (${code})`, PRIVATE_CLUSTER_HELP, graceMs)
   }
-  if (code === 'ETIMEDOUT' && visibility?.toLowerCase() === 'private') {
-    return retryable('route: the API is private, and nothing answers from here', PRIVATE_CLUSTER_HELP, SILENCE_MS)
+  if (code === 'ETIMEDOUT' && isPrivate) {
+    return retryable('route: the API is private, and nothing answers from here', PRIVATE_CLUSTER_HELP, PRIVATE_START_MS)
   }
   if (code === 'ETIMEDOUT') {
     const cause = "allowed addresses: nothing answers, as when a firewall drops this runner's packets"
@@ -54,13 +66,18 @@ export function explainUnreachable(error: unknown, { server, proxy, visibility }
   }
   if (code === 'ECONNREFUSED') {
     const fix = `Check the port, and that the control plane, or the tunnel to it, is up.\n${PRIVATE_CLUSTER_HELP}`
-    return retryable('nothing listens at its address (ECONNREFUSED)', fix, RESTART_MS)
+    return retryable('nothing listens at its address (ECONNREFUSED)', fix, unlessStarting(RESTART_MS))
   }
   const fix = `Check that the control plane is up, and that no firewall cuts the connection.\n${PRIVATE_CLUSTER_HELP}`
-  return retryable(`the connection broke: ${message}`, fix, RESTART_MS)
+  return retryable(`the connection broke: ${message}`, fix, unlessStarting(RESTART_MS))
 }
 
-function explainProxy(error: unknown, code: string, { description }: Proxy): [string, string, number] {
+function explainProxy(
+  error: unknown,
+  code: string,
+  { description }: Proxy,
+  unlessStarting: (graceMs: number) => number,
+): [string, string, number] {
   const message = messageOf(error)
   const status = error instanceof TunnelRefused ? error.status : undefined
   const farSide =
@@ -85,9 +102,9 @@ function explainProxy(error: unknown, code: string, { description }: Proxy): [st
   // `ssh -D` reports a failure on the far side only by closing the connection.
   if (status || code === 'ETIMEDOUT' || CLOSED_EARLY.test(message) || message.includes('rejected connection')) {
     const fix = `${farSide}${bypass}\n${PRIVATE_CLUSTER_HELP}`
-    return [`${description} did not get through to it: ${message}`, fix, SILENCE_MS]
+    return [`${description} did not get through to it: ${message}`, fix, unlessStarting(SILENCE_MS)]
   }
-  return [`the connection through ${description} broke: ${message}`, `${farSide}${bypass}`, RESTART_MS]
+  return [`the connection through ${description} broke: ${message}`, `${farSide}${bypass}`, unlessStarting(RESTART_MS)]
 }
 
 function explainTls(code: string, message: string): { cause: string; fix: string } {
@@ -103,7 +120,7 @@ function explainTls(code: string, message: string): { cause: string; fix: string
     return { cause: `TLS: the handshake failed (${code})`, fix }
   }
   return {
-    cause: `TLS: its certificate is not from an authority that the kubeconfig trusts (${code})`,
-    fix: "Get a new kubeconfig: this one may be of an earlier cluster. If a proxy inspects TLS, exempt the API's host.",
+    cause: `TLS: its certificate is not from an authority that may vouch for it (${code})`,
+    fix: "Check the API server's certificate and its chain. If a proxy inspects TLS, exempt the API's host.",
   }
 }

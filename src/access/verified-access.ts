@@ -33,7 +33,8 @@ export async function verifyAccess(options: ConnectOptions, context: KubeContext
   const probe = probeFor(options, cluster.server, cluster.proxyUrl)
   const { proxy } = probe.network
   const connection = openConnection(context, proxy, options)
-  await checkCredential(probe, connection, source, acceptanceMs)
+  const network = { ...probe.network, serverName: cluster.tlsServerName, hasOwnCa: Boolean(cluster.caData) }
+  await checkCredential({ ...probe, network }, connection, source, acceptanceMs)
 
   log.info(`Reached ${cluster.server} with ${source}${proxy ? `, through ${proxy.description}` : ''}`)
   if (cluster.skipTLSVerify)

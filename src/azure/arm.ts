@@ -2,6 +2,8 @@ import type { HttpClient, Pipeline, PipelineResponse } from '@azure/core-rest-pi
 import { Failure, messageOf, type ErrorCode } from '../core/problem.ts'
 import { HICCUP_MS, OUTAGE_MS, PROPAGATION_MS, retry, RetryableError, within } from '../core/retry.ts'
 import type { RunContext } from '../core/run-context.ts'
+import { trustSystem } from '../core/trust.ts'
+import { explainUnknownIssuer, isUnknownIssuer } from '../core/unknown-issuer.ts'
 import type { Identity } from './identity.ts'
 import { refusalOf } from './refusal.ts'
 import { NoIdentity } from './sign-in-errors.ts'
@@ -58,7 +60,8 @@ export class ResourceManager {
     }
 
     return retry(this.#context, async () => {
-      const reply = await this.#attempt(request).catch((error: unknown) => {
+      const reply = await this.#attempt(request).catch(async (error: unknown) => {
+        if (isUnknownIssuer(error)) throw new Failure({ code, object, ...(await explainUnknownIssuer(ORIGIN)) })
         throw error instanceof Failure ? error : unreachable(messageOf(error))
       })
       const { status } = reply
@@ -84,6 +87,7 @@ export class ResourceManager {
       throw new Failure({ code, object, cause, fix: 'Check for a proxy that rewrites replies, or pass a kubeconfig.' })
     }
     const [{ token }, sdk] = await Promise.all([this.#identity.token(SCOPE), import('@azure/core-rest-pipeline')])
+    trustSystem()
     const { pipeline, client } = (this.#http ??= {
       pipeline: sdk.createPipelineFromOptions({ retryOptions: { maxRetries: 0 }, redirectOptions: { maxRetries: 0 } }),
       client: sdk.createDefaultHttpClient(),

@@ -15,6 +15,8 @@ const CLASSIC_VERSION = '2025-07-25'
 const VERSION_UNKNOWN = ['InvalidApiVersionParameter', 'InvalidResourceType', 'NoRegisteredProviderFound']
 const ISSUANCE_MS = 15 * 60_000
 const UPDATING = ['Updating', 'AdminUpdating']
+/** These tell how the last operation ended, such as an upgrade that was rejected. The cluster may well work. */
+const ENDED_BADLY = ['Failed', 'Canceled']
 const AFTER_UPDATE =
   'Azure issues no credential meanwhile, though the API server usually answers. Run again when that has ended, or pass a kubeconfig.'
 
@@ -55,7 +57,7 @@ export class AroCluster {
     this.#version = this.#isClassic ? CLASSIC_VERSION : HCP_VERSION
   }
 
-  /** Waits until the cluster's provisioning state is Succeeded, and returns the URL and visibility of its API. */
+  /** Waits until Azure has finished its work on the cluster, and returns the URL and visibility of its API. */
   provisioned(): Promise<ClusterApi> {
     // The key takes a second or more to generate, so that starts now. An error surfaces where it is awaited.
     if (!this.#isClassic) (this.#certificateRequest ??= createCertificateRequest()).catch(() => undefined)
@@ -64,10 +66,18 @@ export class AroCluster {
       const { provisioningState: state = 'in no known state', api, apiserverProfile } = await this.#read()
       // Azure gives out a classic cluster's credential during an update, so a run with a limit does not wait for its end.
       const isUsable = this.#isClassic && this.#patienceMs !== undefined && UPDATING.includes(state)
-      if (state === 'Succeeded' || isUsable) return api ?? apiserverProfile ?? {}
+      const clusterApi = api ?? apiserverProfile ?? {}
+      if (state === 'Succeeded' || isUsable) return clusterApi
+      const details = `For details: az resource show --ids ${this.#id}`
+      if (ENDED_BADLY.includes(state) && clusterApi.url) {
+        this.#context.log.warning(
+          `${this.object} is ${state} since its last operation. It has an API, so the run goes on. ${details}`,
+        )
+        return clusterApi
+      }
       const code = 'AZURE_CLUSTER_UNAVAILABLE'
-      if (['Failed', 'Canceled', 'Deleting'].includes(state)) {
-        const fix = `Repair or recreate it, then run again. For details: az resource show --ids ${this.#id}`
+      if (ENDED_BADLY.includes(state) || state === 'Deleting') {
+        const fix = `Repair or recreate it, then run again. ${details}`
         throw new Failure(this.#problem(code, `it is ${state}`, fix))
       }
       const fix = UPDATING.includes(state) ? AFTER_UPDATE : 'Run again when Azure has finished creating it.'

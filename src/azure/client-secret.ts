@@ -2,6 +2,8 @@ import { fieldsOf } from '../core/json.ts'
 import { messageOf } from '../core/problem.ts'
 import { HICCUP_MS, within } from '../core/retry.ts'
 import type { RunContext } from '../core/run-context.ts'
+import { trustSystem } from '../core/trust.ts'
+import { explainUnknownIssuer, isUnknownIssuer } from '../core/unknown-issuer.ts'
 
 const ENTRA_ISSUER =
   /^(https:\/\/login\.(?:microsoftonline\.(?:com|us)|chinacloudapi\.cn|partner\.microsoftonline\.cn)\/[\w.-]+)\/v2\.0\/?$/
@@ -50,7 +52,9 @@ export async function checkSecret(client: ConfidentialClient, { deadline, log }:
     return { isAccepted: true }
   } catch (error) {
     if (deadline.signal.aborted) throw error
-    log.info(`The client secret was not checked: ${messageOf(error)}.`)
+    const untrusted = tenantUrl && isUnknownIssuer(error) ? await explainUnknownIssuer(tenantUrl) : undefined
+    const why = untrusted ? `${untrusted.cause}. ${untrusted.fix}` : `${messageOf(error)}.`
+    log.info(`The client secret was not checked: ${why}`)
     return { isAccepted: false }
   }
 }
@@ -61,6 +65,7 @@ async function requestToken(
   abortSignal: AbortSignal,
 ): Promise<{ status: number; code?: number }> {
   const sdk = await import('@azure/core-rest-pipeline')
+  trustSystem()
   // The default pipeline would retry, and follow a redirect with the secret.
   const pipeline = sdk.createEmptyPipeline()
   pipeline.addPolicy(sdk.proxyPolicy())

@@ -1,10 +1,22 @@
 import type { AccessToken } from '@azure/identity'
+import { isGuid } from '../core/guid.ts'
 import { Failure } from '../core/problem.ts'
 import { within } from '../core/retry.ts'
 import type { RunContext } from '../core/run-context.ts'
 import type { AzureSettings } from '../core/settings.ts'
+import { trustSystem } from '../core/trust.ts'
+import { isUnknownIssuer } from '../core/unknown-issuer.ts'
 import { ReplyRecorder } from './reply-recorder.ts'
-import { cliFailure, exchangeFailure, idTokenFailure, NO_ID_TOKEN, NO_TENANT, otherTenant } from './sign-in-errors.ts'
+import {
+  cliFailure,
+  exchangeFailure,
+  idTokenFailure,
+  NO_ID_TOKEN,
+  NO_TENANT,
+  otherTenant,
+  TenantRefused,
+  untrustedEntra,
+} from './sign-in-errors.ts'
 
 const STEP_TIMEOUT_MS = 20_000
 const RENEW_EARLY_MS = 5 * 60_000
@@ -42,7 +54,8 @@ export class Identity {
   /** Gets a token, without retrying. `ownerTenantId` is the tenant that the resource says it belongs to. */
   async token(scope: string, ownerTenantId?: string): Promise<AccessToken> {
     const { clientId, tenantId = ownerTenantId } = this.#settings
-    if (tenantId && ownerTenantId && tenantId.toLowerCase() !== ownerTenantId.toLowerCase()) {
+    // Only Entra knows which ID a domain stands for. The vault itself refuses a token of another tenant.
+    if (tenantId && isGuid(tenantId) && ownerTenantId && tenantId.toLowerCase() !== ownerTenantId.toLowerCase()) {
       throw new Failure(otherTenant(tenantId, ownerTenantId))
     }
     const known = this.#tokens.get(scope)
@@ -64,6 +77,7 @@ export class Identity {
     if (!requestIdToken) throw new Failure(NO_ID_TOKEN)
     if (!tenantId) throw new Failure(NO_TENANT)
     const { authorityHost, audience } = OTHER_CLOUDS.find(({ scopes }) => scopes.test(scope)) ?? PUBLIC_CLOUD
+    trustSystem()
 
     // Each exchange gets a new GitHub OIDC token, because such a token lasts only five minutes.
     const [idToken, { ClientAssertionCredential }] = await Promise.all([
@@ -78,19 +92,30 @@ export class Identity {
     })
     return this.#withTimeout(
       (abortSignal) => credential.getToken(scope, { abortSignal }),
-      (error) => exchangeFailure(recorder.fault ?? error, recorder.reply, { clientId, tenantId, idToken }),
+      (error) =>
+        isUnknownIssuer(recorder.fault)
+          ? untrustedEntra(authorityHost)
+          : exchangeFailure(recorder.fault ?? error, recorder.reply, { clientId, tenantId, idToken }),
     )
   }
 
   async #fromCli(scope: string, tenantId: string | undefined): Promise<AccessToken> {
     const { AzureCliCredential } = await import('@azure/identity')
     const options = { tenantId, processTimeoutInMs: STEP_TIMEOUT_MS }
-    return this.#withTimeout(() => new AzureCliCredential(options).getToken(scope), cliFailure)
+    try {
+      return await this.#withTimeout(() => new AzureCliCredential(options).getToken(scope), cliFailure)
+    } catch (error) {
+      if (tenantId && error instanceof TenantRefused) return this.#fromCli(scope, undefined)
+      throw error
+    }
   }
 
-  #withTimeout<T>(work: (signal: AbortSignal) => Promise<T>, explain: (error: unknown) => Failure): Promise<T> {
-    return within(STEP_TIMEOUT_MS, this.#context.deadline, 'the Azure sign-in', work).catch((error: unknown) => {
-      throw error instanceof Failure ? error : explain(error)
+  #withTimeout<T>(
+    work: (signal: AbortSignal) => Promise<T>,
+    explain: (error: unknown) => Failure | Promise<Failure>,
+  ): Promise<T> {
+    return within(STEP_TIMEOUT_MS, this.#context.deadline, 'the Azure sign-in', work).catch(async (error: unknown) => {
+      throw error instanceof Failure ? error : await explain(error)
     })
   }
 }

@@ -2,6 +2,8 @@ import type { TokenCredential } from '@azure/identity'
 import type { Deadline } from '../core/deadline.ts'
 import { Failure } from '../core/problem.ts'
 import { within } from '../core/retry.ts'
+import { trustSystem } from '../core/trust.ts'
+import { explainUnknownIssuer, isUnknownIssuer } from '../core/unknown-issuer.ts'
 import type { Identity } from './identity.ts'
 import { describeSecret, vaultFailure, type VaultSecret } from './key-vault-errors.ts'
 import { ReplyRecorder } from './reply-recorder.ts'
@@ -17,6 +19,7 @@ export async function readSecret(
   timeoutMs = READ_TIMEOUT_MS,
 ): Promise<string> {
   const { SecretClient } = await import('@azure/keyvault-secrets')
+  trustSystem()
   const credential: TokenCredential = {
     getToken: (scopes, options) => identity.token([scopes].flat().join(' '), options?.tenantId),
   }
@@ -29,6 +32,10 @@ export async function readSecret(
     )
     return value ?? ''
   } catch (error) {
+    if (isUnknownIssuer(recorder.fault)) {
+      const explained = await explainUnknownIssuer(secret.vaultUri)
+      throw new Failure({ code: 'KEY_VAULT_UNREACHABLE', object: describeSecret(secret), ...explained })
+    }
     throw error instanceof Failure
       ? error
       : vaultFailure(recorder.fault ?? error, recorder.reply, secret, identity.assignee)

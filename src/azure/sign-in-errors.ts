@@ -2,9 +2,12 @@ import type { PipelineResponse } from '@azure/core-rest-pipeline'
 import { fieldsOf } from '../core/json.ts'
 import { Failure, messageOf, type Problem } from '../core/problem.ts'
 import { HICCUP_MS, OUTAGE_MS, PROPAGATION_MS, RetryableError } from '../core/retry.ts'
+import { explainUnknownIssuer, TRUST_ON_RUNNER } from '../core/unknown-issuer.ts'
 
 const SIGN_IN = { code: 'AZURE_SIGN_IN_FAILED', object: 'the Azure sign-in' } as const
 const ID_TOKEN = { code: 'AZURE_OIDC_UNAVAILABLE', object: 'the GitHub OIDC token' } as const
+// The toolkit that asks GitHub for the token passes on an error's message without its code.
+const UNKNOWN_ISSUER_TEXT = /self.signed certificate|unable to (get (local )?issuer|verify the first) certificate/
 
 export const NO_ID_TOKEN: Problem = {
   ...ID_TOKEN,
@@ -25,14 +28,22 @@ export function otherTenant(tenantId: string, ownerTenantId: string): Problem {
   return { ...SIGN_IN, cause, fix: 'Correct tenant-id, or name a vault in the tenant of the cluster.' }
 }
 
+export async function untrustedEntra(url: string): Promise<Failure> {
+  return new Failure({ ...SIGN_IN, ...(await explainUnknownIssuer(url)) })
+}
+
 export function idTokenFailure(error: unknown): Failure {
   const cause = `GitHub did not issue one: ${oneLine(messageOf(error))}`
+  if (UNKNOWN_ISSUER_TEXT.test(cause)) return new Failure({ ...ID_TOKEN, cause, fix: TRUST_ON_RUNNER })
   const fix = 'Check that the job has `id-token: write` and that GitHub is up, then run again.'
   return new RetryableError({ ...ID_TOKEN, cause, fix }, HICCUP_MS)
 }
 
 /** No client ID is set, and the Azure CLI is missing or not signed in. */
 export class NoIdentity extends Failure {}
+
+/** The Azure CLI is signed in as a managed identity or in Cloud Shell, and then takes no `--tenant`. */
+export class TenantRefused extends Failure {}
 
 export function cliFailure(error: unknown): Failure {
   const said = oneLine(messageOf(error))
@@ -41,7 +52,12 @@ export function cliFailure(error: unknown): Failure {
     new NoIdentity({ ...SIGN_IN, cause: `azure-client-id is not set, and the Azure CLI is ${why}`, fix })
   if (said.includes('could not be found')) return noIdentity('not installed')
   if (said.startsWith("Please run 'az login'")) return noIdentity('not signed in')
-  return new Failure({ ...SIGN_IN, cause: `the Azure CLI gave no token: ${said}`, fix })
+  const problem = { ...SIGN_IN, cause: `the Azure CLI gave no token: ${said}`, fix }
+  if (said.includes("Tenant shouldn't be specified")) return new TenantRefused(problem)
+  if (!/certificate.verif(y|ication).failed/i.test(messageOf(error))) return new Failure(problem)
+  const trust =
+    'The Azure CLI has authorities of its own. Set REQUESTS_CA_BUNDLE to a PEM file with those that it needs.'
+  return new Failure({ ...problem, fix: trust })
 }
 
 export interface Exchange {

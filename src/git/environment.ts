@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Remote } from './remote.ts'
+import { authoritiesForGit } from './trust.ts'
 import { webUrlOf } from './url.ts'
 
 // The token reaches git through the environment, so it is on no command line and in no file.
@@ -13,7 +14,7 @@ const PRIVATE_VARIABLE = /^(INPUT|ACTIONS)_/
  * Keys and certificates are saved in `folder`, which the caller removes.
  */
 export function gitEnvironment(remote: Remote, folder: string): NodeJS.ProcessEnv {
-  const { credential, ca, knownHosts } = remote
+  const { credential, knownHosts } = remote
   const save = (name: string, content: string): string => {
     writeFileSync(join(folder, name), `${content.replaceAll('\r', '').trim()}\n`, { mode: 0o600 })
     return join(folder, name)
@@ -22,7 +23,7 @@ export function gitEnvironment(remote: Remote, folder: string): NodeJS.ProcessEn
   // The paths are in variables, so that the shell reads no character of them. Ssh splits an option at spaces.
   if (credential?.kind === 'ssh') ssh.push('-o IdentitiesOnly=yes -i "$REPO_KEY_FILE"')
   if (knownHosts) ssh.push('-o "UserKnownHostsFile=\\"$REPO_KNOWN_HOSTS_FILE\\""')
-  return {
+  const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !PRIVATE_VARIABLE.test(name))),
     ...tokenVariables(remote),
     LC_ALL: 'C',
@@ -34,10 +35,11 @@ export function gitEnvironment(remote: Remote, folder: string): NodeJS.ProcessEn
     GIT_ASKPASS: '',
     GCM_INTERACTIVE: 'never',
     GIT_SSH_COMMAND: ssh.join(' '),
-    ...(ca && { GIT_SSL_CAINFO: save('ca.pem', ca) }),
     ...(credential?.kind === 'ssh' && { REPO_KEY_FILE: save('key', credential.privateKey) }),
     ...(knownHosts && { REPO_KNOWN_HOSTS_FILE: save('known_hosts', knownHosts) }),
   }
+  const ca = remote.ca ?? authoritiesForGit(remote.repo, folder, env)
+  return ca ? { ...env, GIT_SSL_CAINFO: save('ca.pem', ca) } : env
 }
 
 function tokenVariables({ repo, credential }: Remote): NodeJS.ProcessEnv {

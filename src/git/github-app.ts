@@ -5,7 +5,10 @@ import { text } from 'node:stream/consumers'
 import { messageOf } from '../core/problem.ts'
 import type { Log } from '../core/run-context.ts'
 import type { GitCredential } from '../core/settings.ts'
+import { trustedAuthorities } from '../core/trust.ts'
+import { isUnknownIssuer } from '../core/unknown-issuer.ts'
 import type { NoAnswer, Remote } from './remote.ts'
+import { explainUntrusted } from './trust.ts'
 import { enterpriseApiOf } from './url.ts'
 
 const REFUSALS: Partial<Record<number, string>> = {
@@ -17,7 +20,7 @@ const REFUSALS: Partial<Record<number, string>> = {
 /** Exchanges a GitHub App's key for a short-lived token that can only read. */
 export async function installationToken(
   app: Extract<GitCredential, { kind: 'app' }>,
-  { repo, ca }: Remote,
+  remote: Remote,
   signal: AbortSignal,
   log: Log,
 ): Promise<GitCredential | NoAnswer> {
@@ -26,12 +29,12 @@ export async function installationToken(
   if (!jwt) return { outcome: 'denied', detail: "the GitHub App's private key is not an RSA key in PEM format" }
   log.mask(jwt.token)
 
-  const api = enterpriseApiOf(repo) ?? 'https://api.github.com'
+  const api = enterpriseApiOf(remote.repo) ?? 'https://api.github.com'
   try {
     const call = request(`${api}/app/installations/${app.installationId}/access_tokens`, {
       method: 'POST',
       headers: { authorization: `Bearer ${jwt.token}`, 'user-agent': 'aro-gitops-bootstrap' },
-      agent: new Agent({ ca, proxyEnv: process.env }),
+      agent: new Agent({ ca: remote.ca ?? trustedAuthorities(), proxyEnv: process.env }),
       signal,
     })
     call.end(JSON.stringify({ permissions: { contents: 'read' } }))
@@ -44,6 +47,7 @@ export async function installationToken(
     log.mask(token)
     return { kind: 'token', username: 'x-access-token', token }
   } catch (error) {
-    return { outcome: 'unreachable', detail: `${api}: ${messageOf(error)}` }
+    const detail = isUnknownIssuer(error) ? await explainUntrusted(api, remote) : `${api}: ${messageOf(error)}`
+    return { outcome: 'unreachable', detail }
   }
 }

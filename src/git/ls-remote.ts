@@ -5,6 +5,7 @@ import { messageOf } from '../core/problem.ts'
 import { runProgram } from '../core/subprocess.ts'
 import { gitEnvironment } from './environment.ts'
 import type { NoAnswer, Remote } from './remote.ts'
+import { explainUntrusted } from './trust.ts'
 
 /** Object IDs by the full name of their ref. The commit behind an annotated tag is under `<name>^{}`. */
 export type Refs = ReadonlyMap<string, string>
@@ -16,6 +17,9 @@ export interface Listing {
 }
 
 const REDIRECT = /^warning: redirecting to (\S+?)\/?$/m
+/** In the words of curl with OpenSSL, and with GnuTLS. */
+const UNKNOWN_ISSUER =
+  /unable to access '(https:\/\/[^/']+)[^']*': .*(?:issuer certificate|self.signed certificate|certificate verification failed|signer not trusted)/i
 const REFUSAL = new RegExp(
   [
     'authentication failed',
@@ -37,6 +41,8 @@ export async function lsRemote(remote: Remote, flags: string[], signal: AbortSig
     const options = { cwd: folder, env: gitEnvironment(remote, folder), signal }
     const { code, stdout, stderr } = await runProgram('git', ['ls-remote', ...flags, '--', remote.repo], options)
     if (code === 0) return { refs: parseRefs(stdout), redirect: REDIRECT.exec(stderr)?.[1] }
+    const untrusted = UNKNOWN_ISSUER.exec(stderr)?.[1]
+    if (untrusted) return { outcome: 'unreachable', detail: await explainUntrusted(untrusted, remote) }
     return { outcome: REFUSAL.test(stderr) ? 'denied' : 'unreachable', detail: summarize(stderr) }
   } catch (error) {
     return { outcome: 'unreachable', detail: `git did not run on the runner: ${messageOf(error)}` }

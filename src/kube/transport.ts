@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import { request as httpsRequest } from 'node:https'
 import { text } from 'node:stream/consumers'
-import type { Connection } from './connection.ts'
+import type { Connection, Prepared } from './connection.ts'
 
 // Requests use node:https, because the generated client drops unknown manifest fields and has no timeouts.
 
@@ -25,9 +25,23 @@ export async function open(
   request: HttpRequest,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
-  const { agent, headers } = await connection.prepare()
-  const start = connection.server.startsWith('https:') ? httpsRequest : httpRequest
-  const outgoing = start(connection.server + request.path, {
+  const prepared = await connection.prepare()
+  const reply = await openWith(connection.server, prepared, request, signal)
+  if (reply.statusCode !== 401 || !prepared.discard) return reply
+  // A credential can end before its stated time. The server did nothing with the request, so it is safe to send again.
+  reply.resume()
+  prepared.discard()
+  return openWith(connection.server, await connection.prepare(), request, signal)
+}
+
+async function openWith(
+  server: string,
+  { agent, headers }: Prepared,
+  request: HttpRequest,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
+  const start = server.startsWith('https:') ? httpsRequest : httpRequest
+  const outgoing = start(server + request.path, {
     method: request.method,
     headers: { accept: 'application/json', 'user-agent': 'aro-gitops-bootstrap', ...headers, ...request.headers },
     agent,
@@ -41,7 +55,7 @@ export async function open(
   return reply
 }
 
-/** Sends the request once, with no retry. Rejects with Node's own error. */
+/** Sends the request, with no retry but for a new credential. Rejects with Node's own error. */
 export async function send(connection: Connection, request: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
   const reply = await open(connection, request, signal)
   return { status: reply.statusCode ?? 0, headers: reply.headers, body: await text(reply) }

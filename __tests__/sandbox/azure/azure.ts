@@ -68,10 +68,12 @@ export class Azure {
   }
 
   /** The environment of a runner that has the Azure CLI. */
-  withCli({ signedIn }) {
+  withCli({ signedIn, isManagedIdentity = false }) {
     const folder = scratch('az')
     const signedOut = `#!/bin/sh\necho "ERROR: Please run 'az login' to setup account." >&2\nexit 1\n`
-    writeFileSync(join(folder, 'az'), signedIn ? this.entra.cliScript() : signedOut, { mode: 0o755 })
+    writeFileSync(join(folder, 'az'), signedIn ? this.entra.cliScript({ isManagedIdentity }) : signedOut, {
+      mode: 0o755,
+    })
     return { PATH: `${this.cluster.git.bin}:${folder}` }
   }
 

@@ -16,6 +16,8 @@ const encode = (part) => Buffer.from(JSON.stringify(part)).toString('base64url')
 /** GitHub's token endpoint, and the tenant that trades those tokens for its own. */
 export class Entra {
   clientId = '66666666-6666-4666-8666-666666666666'
+  /** Entra takes a tenant's domain wherever it takes its ID. */
+  domain = 'sandbox.onmicrosoft.com'
   /** The subjects of the identity's federated credentials. */
   trusted = [SUBJECT]
   #unspent = new Map()
@@ -42,7 +44,7 @@ export class Entra {
   answer(request) {
     const { facts, entraApp, externalSecrets } = this.#cluster
     const [, tenant, endpoint] = /^\/([^/]*)\/?(.*)$/.exec(request.url.pathname)
-    if (tenant !== facts.tenant_id) return entraError(90002, `Tenant '${tenant}' not found.`, 400)
+    if (![facts.tenant_id, this.domain].includes(tenant)) return entraError(90002, `Tenant '${tenant}' not found.`, 400)
     if (endpoint === 'v2.0/.well-known/openid-configuration') return { body: entraApp.discovery() }
     if (endpoint === 'discovery/v2.0/keys') return { body: entraApp.signingKeys() }
     if (endpoint !== 'oauth2/v2.0/token') return { status: 404, body: '' }
@@ -87,13 +89,22 @@ export class Entra {
 
   accepts = ({ headers }, resource) => this.#resources.get(headers.authorization?.replace('Bearer ', '')) === resource
 
-  /** A stand-in for `az` after azure/login, to put on PATH. */
-  cliScript() {
+  /** A stand-in for `az` after azure/login or `az login --identity`, to put on PATH. */
+  cliScript({ isManagedIdentity = false } = {}) {
+    const refusal = `  *--tenant*) echo "ERROR: Tenant shouldn't be specified for managed identity account" >&2; exit 1;;`
     const cases = ['https://management.azure.com', 'https://vault.azure.net'].map((resource) => {
       const token = { accessToken: this.issue(resource), expires_on: Math.floor(Date.now() / 1000) + 3600 }
       return `  "account get-access-token "*"--resource ${resource}"*) echo '${JSON.stringify(token)}';;`
     })
-    return ['#!/bin/sh', 'case "$*" in', ...cases, '  *) exit 2;;', 'esac', ''].join('\n')
+    return [
+      '#!/bin/sh',
+      'case "$*" in',
+      ...(isManagedIdentity ? [refusal] : []),
+      ...cases,
+      '  *) exit 2;;',
+      'esac',
+      '',
+    ].join('\n')
   }
 
   #secret() {

@@ -5,6 +5,8 @@ import { azureError } from './replies.ts'
 
 const ORIGIN = 'https://management.azure.com'
 const SUBJECT = ['CN=system:customer-break-glass:system-admin', 'O=system:masters']
+/** Azure issues a credential in each of these, since a cluster whose last update failed may well work. */
+const TERMINAL_STATES = ['Succeeded', 'Failed', 'Canceled']
 
 /** The ARO resource of one cluster, hosted or classic. */
 export class ResourceManager {
@@ -66,7 +68,8 @@ export class ResourceManager {
   }
 
   #start({ url, body }) {
-    if (this.states[0] !== 'Succeeded') return azureError(409, 'Conflict', `The cluster is ${this.states[0]}.`)
+    if (!TERMINAL_STATES.includes(this.states[0]))
+      return azureError(409, 'Conflict', `The cluster is ${this.states[0]}.`)
     const { certificateSigningRequest: csr } = JSON.parse(body)
     if (!isAcceptable(csr))
       return azureError(400, 'InvalidRequestContent', 'The certificate request is not acceptable.')

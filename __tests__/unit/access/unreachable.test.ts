@@ -21,6 +21,25 @@ test.each([
   expect(problem.fix).toMatch(/runner in its VNet.*ssh .*-D.*sshuttle/s)
 })
 
+test.each(['ETIMEDOUT', 'EHOSTUNREACH', 'ENOTFOUND', 'ECONNREFUSED', 'ECONNRESET'])(
+  'after %s, a private API gets five minutes to come up, and a public one does not',
+  (code) => {
+    const failure = explainUnreachable(coded(code), { server, visibility: 'Private' })
+    expect(failure).toHaveProperty('graceMs', 300_000)
+    expect(failure.problems[0].fix).toMatch(/a route is enough/)
+    expect(failure.problems[0].fix).not.toMatch(/record only in|linked to/)
+    expect(explainUnreachable(coded(code), { server, visibility: 'Public' }).graceMs).toBeLessThanOrEqual(30_000)
+  },
+)
+
+test('a private API gets that time behind a tunnel too, but not when the fault is on the runner', () => {
+  const proxy = chooseProxy(server, { input: 'socks5://127.0.0.1:1080', environment: {} })
+  const graceOf = (error, path = {}) => explainUnreachable(error, { server, visibility: 'private', ...path }).graceMs
+  expect(graceOf(new Error('Socket closed'), { proxy })).toBe(300_000)
+  expect(graceOf(coded('ECONNREFUSED'), { proxy })).toBe(5_000)
+  expect(graceOf(coded('ENETUNREACH'))).toBe(5_000)
+})
+
 test.each([
   ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'not from an authority'],
   ['SELF_SIGNED_CERT_IN_CHAIN', 'not from an authority'],

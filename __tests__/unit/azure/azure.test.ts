@@ -98,7 +98,8 @@ describe('signing in', () => {
   test.each([
     [{ requestIdToken: undefined }, /^AZURE_OIDC_UNAVAILABLE: .*id-token: write/s],
     [{ requestIdToken: () => Promise.reject(new Error('Error Code : 500')) }, /^AZURE_OIDC_UNAVAILABLE: .*500/],
-    [{ tenantId: 'another' }, /^AZURE_SIGN_IN_FAILED: the vault belongs to tenant 1111/],
+    [{ requestIdToken: () => Promise.reject(new Error('Error Message: self-signed certificate in certificate chain')) }, /^AZURE_OIDC_UNAVAILABLE: .*SSL_CERT_FILE/s],
+    [{ tenantId: '99999999-9999-4999-8999-999999999999' }, /^AZURE_SIGN_IN_FAILED: the vault belongs to tenant 1111/],
     [{ clientId: undefined }, /^AZURE_SIGN_IN_FAILED: .*Azure CLI is not installed/],
   ])('with %o it says %s', async (settings, text) => {
     expect(textOf(await problemOf(() => read(signIn(settings))))).toMatch(text)
@@ -191,7 +192,7 @@ describe('an ARO HCP cluster', () => {
   })
 
   test.each([
-    ['it is Failed', () => (cloud.arm.states = ['Failed'])],
+    ['it is Failed', () => cloud.refuse('cluster', { body: { properties: { provisioningState: 'Failed' } } })],
     ['it is Deleting', () => (cloud.arm.states = ['Deleting'])],
     ['Check cluster-id', () => cloud.refuse('cluster', azureError(404, 'ResourceNotFound', 'Not found.'))],
     ['az role assignment create', () => cloud.refuse('cluster', azureError(403, 'AuthorizationFailed', 'No read.'))],
