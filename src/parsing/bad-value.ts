@@ -9,6 +9,18 @@ export class BadValue extends Error {
   }
 }
 
+/** What is wrong with one line of a text. `fault` completes the sentence "line 3 ...". */
+export class BadLine extends BadValue {
+  readonly line: number
+  readonly fault: string
+
+  constructor(line: number, fault: string, fix?: string) {
+    super(`line ${line} ${fault}`, fix)
+    this.line = line
+    this.fault = fault
+  }
+}
+
 /** Returns the BadValue that `parse` throws, in place of its result. */
 export function attempt<T>(parse: () => T): T | BadValue {
   try {

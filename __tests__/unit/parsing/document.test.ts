@@ -27,3 +27,7 @@ test('a file beyond the limit is refused', () => {
     'input pull-secret-path: it is larger than the limit of 4 MiB',
   ])
 })
+
+test.each([101, 1000])('one anchor may be used %d times', (uses) => {
+  expect(parseDocument(`- &a { b: c }\n${'- *a\n'.repeat(uses)}`)).toEqual(Array(uses + 1).fill({ b: 'c' }))
+})
