@@ -20,6 +20,27 @@ describe('the pull secret', () => {
     expect(refused.writes).toEqual([])
   })
 
+  test.each([
+    ['lost its quotes', () => cluster.pullSecret.replaceAll('"', '')],
+    ['has an empty entry', () => cluster.pullSecret.replace('{"auths":{', '{"auths":{"empty.test":{},')],
+  ])('is not written from the vault or an input if it %s', async (_fault, text) => {
+    cluster.vault.set('redhat-pull-secret', text())
+    for (const inputs of [{}, { 'pull-secret': text() }]) {
+      const refused = await run({ mode: 'apply', wait: 'false', ...inputs })
+      expect(refused).toFailWith('PULL_SECRET_INVALID')
+      expect(refused.writes).toEqual([])
+    }
+  })
+
+  test('on the cluster may have an empty entry, as the cluster takes that', async () => {
+    const { auths } = JSON.parse(cluster.pullSecret)
+    cluster.vault.set('redhat-pull-secret', cluster.pullSecret)
+    await cluster.create(dockerSecret(PULL_SECRET, JSON.stringify({ auths: { ...auths, 'empty.test': {} } })))
+    const planned = await run({ mode: 'plan' })
+    await cluster.remove('Secret', PULL_SECRET)
+    expect(planned).toSucceed()
+  })
+
   test('draws warnings if the vault holds it encoded, or without the Red Hat registry', async () => {
     cluster.vault.set('redhat-pull-secret', btoa(cluster.makePullSecret(['quay.io'])))
     const planned = await run({ mode: 'plan' })

@@ -76,9 +76,9 @@ export class InputReader {
     this.report(`input ${name}`, new BadValue(cause, fix))
   }
 
-  report(object: string, { message, fix }: BadValue): void {
+  report(object: string, { message, fix }: BadValue, code: Problem['code'] = 'INPUT_INVALID'): void {
     this.problems.push({
-      code: 'INPUT_INVALID',
+      code,
       object,
       cause: message,
       fix: fix ?? "Correct it. The action's docs/inputs.md lists the accepted forms.",

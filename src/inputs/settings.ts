@@ -74,10 +74,9 @@ function readPullSecret(inputs: InputReader): string | undefined {
     const config = parseDockerConfig(text)
     inputs.mask(...config.secrets)
     if (!config.valid) {
-      throw new BadValue(
-        config.cause,
-        'Give the pull secret as https://console.redhat.com/openshift/install/pull-secret serves it.',
-      )
+      const fix = 'Give the pull secret as https://console.redhat.com/openshift/install/pull-secret serves it.'
+      inputs.report(`input ${input}`, new BadValue(config.cause, fix), 'PULL_SECRET_INVALID')
+      return undefined
     }
     if (!config.hasRedHatRegistry) {
       inputs.log.warning(`The input ${input} has no credential for registry.redhat.io, which serves the operators.`)

@@ -6,7 +6,7 @@ import { secretValue } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Metadata } from '../metadata/metadata.ts'
 import { DOCKER_CONFIG_KEY } from '../pull-secret/merge.ts'
-import { NO_RED_HAT_ENTRY, placeInVault, readPullSecret } from '../pull-secret/validation.ts'
+import { NO_RED_HAT_ENTRY, placeInVault, readLivePullSecret, readPullSecret } from '../pull-secret/validation.ts'
 
 /**
  * Whether the vault holds a newer pull secret than the cluster, which External Secrets would notice within an hour.
@@ -25,8 +25,9 @@ export async function isRotated(run: Preflight, metadata: Metadata, live: Secret
     log.info(`${place} is not compared with the cluster's pull secret. ${error.message}`)
     return false
   }
+  if (text === secretValue(live, DOCKER_CONFIG_KEY)) return false
   const stored = readPullSecret(run, text)
-  const current = readPullSecret(run, secretValue(live, DOCKER_CONFIG_KEY) ?? '')
+  const current = readLivePullSecret(run, live)
   if (!stored.valid || !stored.plain) {
     const why = stored.valid ? 'it is not plain JSON' : stored.cause
     log.warning(`${place} cannot replace the cluster's pull secret: ${why}. Store it as Red Hat gives it.`)

@@ -2,17 +2,18 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Azure } from '../../azure/azure.ts'
 import { failOn, Failure, type Problem } from '../../core/problem.ts'
 import type { Node } from '../../kube/kinds.ts'
-import { describe, secretValue } from '../../kube/objects.ts'
+import { describe } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
 import { isOurs, type ExternalSecret } from '../external-secrets/wiring.ts'
 import { knownMetadata, type Metadata } from '../metadata/metadata.ts'
 import type { DockerConfigReading } from './docker-config.ts'
-import { authsOf, DOCKER_CONFIG_KEY, hasMergeController, PULL_SECRET, runsSyncer, type MergeState } from './merge.ts'
+import { authsOf, hasMergeController, PULL_SECRET, runsSyncer, type MergeState } from './merge.ts'
 import {
   invalidInVault,
   NO_RED_HAT_ENTRY,
   placeInVault,
+  readLivePullSecret,
   readPullSecret,
   RED_HAT_REGISTRY,
   unusable,
@@ -49,7 +50,7 @@ export async function choosePullSecret(
     return { choice: { from: 'unread', isExpected }, isRefreshed: mayRefresh }
   }
 
-  const live = found.additional && readPullSecret(preflight, secretValue(found.additional, DOCKER_CONFIG_KEY) ?? '')
+  const live = found.additional && readLivePullSecret(preflight, found.additional)
   const problem = live && unusable(live)
   // Refusing a broken Secret would keep out the very run that corrects what External Secrets reads.
   const awaitsRefresh =

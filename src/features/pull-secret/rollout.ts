@@ -1,13 +1,12 @@
 import { together } from '../../core/problem.ts'
 import { failed, ready, suspect } from '../../core/verdict.ts'
 import { KINDS, type Node, type Pod, type Secret } from '../../kube/kinds.ts'
-import { describe, secretValue, writtenAt } from '../../kube/objects.ts'
+import { describe, writtenAt } from '../../kube/objects.ts'
 import { isStuckOnImagePull, podsOfWorkload, podTrouble } from '../../kube/pods.ts'
 import type { Run } from '../../run/run.ts'
 import { GLOBAL_NAMESPACE } from '../operators/olm/catalog.ts'
 import {
   authsOf,
-  DOCKER_CONFIG_KEY,
   hasMergeController,
   mergeVerdict,
   PULL_SECRET,
@@ -15,7 +14,7 @@ import {
   runsSyncer,
   type MergeState,
 } from './merge.ts'
-import { NO_RED_HAT_ENTRY, readPullSecret, RED_HAT_REGISTRY, unusable } from './validation.ts'
+import { NO_RED_HAT_ENTRY, readLivePullSecret, RED_HAT_REGISTRY, unusable } from './validation.ts'
 
 /** External Secrets reads the vault within seconds of being asked. */
 const REPLACEMENT_GRACE_MS = 30_000
@@ -43,7 +42,7 @@ export function reachesNodes({ log }: Run, found: MergeState, nodes: readonly No
 /** For a pull secret that External Secrets may have replaced: waits until it is usable and the nodes have it. */
 export async function awaitReplacement(run: Run, before: MergeState, nodes: readonly Node[]): Promise<void> {
   const isUsable = await run.waits.until(object, async (read) => {
-    const live = readPullSecret(run, secretValue(await read.get<Secret>(PULL_SECRET), DOCKER_CONFIG_KEY) ?? '')
+    const live = readLivePullSecret(run, await read.get<Secret>(PULL_SECRET))
     const problem = unusable(live)
     if (problem) return suspect(problem, REPLACEMENT_GRACE_MS)
     if (live.valid && !live.hasRedHatRegistry && RED_HAT_REGISTRY in authsOf(before.additional)) {

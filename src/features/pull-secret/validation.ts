@@ -1,18 +1,26 @@
 import { Failure, type Problem } from '../../core/problem.ts'
 import type { RunContext } from '../../core/run-context.ts'
 import type { Secret } from '../../kube/kinds.ts'
-import { describe } from '../../kube/objects.ts'
+import { describe, secretValue } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Metadata } from '../metadata/metadata.ts'
-import { parseDockerConfig, type DockerConfigReading } from './docker-config.ts'
+import { parseDockerConfig, parseLiveDockerConfig, type DockerConfigReading } from './docker-config.ts'
 import { authsOf, DOCKER_CONFIG_KEY, PULL_SECRET } from './merge.ts'
 
 export const RED_HAT_REGISTRY = 'registry.redhat.io'
 export const NO_RED_HAT_ENTRY = `no entry for ${RED_HAT_REGISTRY}, where the operators come from`
 
-/** Parses a pull secret, and masks its credentials. */
-export function readPullSecret({ log }: RunContext, text: string): DockerConfigReading {
-  const reading = parseDockerConfig(text)
+/** Parses a pull secret that may be written, and masks its credentials. */
+export function readPullSecret(run: RunContext, text: string): DockerConfigReading {
+  return masked(run, parseDockerConfig(text))
+}
+
+/** Parses the pull secret that the cluster has, and masks its credentials. */
+export function readLivePullSecret(run: RunContext, live: Secret | undefined): DockerConfigReading {
+  return masked(run, parseLiveDockerConfig(secretValue(live, DOCKER_CONFIG_KEY) ?? ''))
+}
+
+function masked({ log }: RunContext, reading: DockerConfigReading): DockerConfigReading {
   for (const secret of reading.secrets) log.mask(secret)
   return reading
 }

@@ -1,6 +1,6 @@
-import { expect, test } from '@jest/globals'
+import { describe, expect, test } from '@jest/globals'
 import { stringify } from 'yaml'
-import { parseDockerConfig } from '../../../../src/features/pull-secret/docker-config.ts'
+import { parseDockerConfig, parseLiveDockerConfig } from '../../../../src/features/pull-secret/docker-config.ts'
 import { AUTH, PASSWORD, PULL_SECRET } from '../../inputs/samples.ts'
 
 const base64 = (text) => Buffer.from(text).toString('base64')
@@ -32,7 +32,35 @@ test.each([
   [{ username: 'robot', password: PASSWORD }, true],
   [{}, false],
 ])('the cluster takes the entry %j', (entry, hasRedHatRegistry) => {
-  expect(parseDockerConfig(withEntry(entry))).toMatchObject({ valid: true, hasRedHatRegistry })
+  expect(parseLiveDockerConfig(withEntry(entry))).toMatchObject({ valid: true, plain: true, hasRedHatRegistry })
+  expect(parseDockerConfig(withEntry(entry)).valid).toBe(hasRedHatRegistry)
+})
+
+test('the cluster takes the last of a repeated key', () => {
+  const text = PULL_SECRET.replace('{"registry', '{"registry.redhat.io":{},"registry')
+  expect(parseLiveDockerConfig(text)).toMatchObject({ valid: true, plain: true, json: PULL_SECRET })
+})
+
+test('an identity token stands for the password', () => {
+  expect(parseDockerConfig(withEntry({ auth: base64('robot:'), identitytoken: PASSWORD })).valid).toBe(true)
+})
+
+describe.each([
+  ['as it is', (text) => text],
+  ['in base64', base64],
+  ['in a Secret', (text) => stringify(secret({ data: { '.dockerconfigjson': base64(text) } }))],
+  ['in stringData', (text) => stringify(secret({ stringData: { '.dockerconfigjson': text } }))],
+])('%s', (_wrapping, wrap) => {
+  test.each([
+    [PULL_SECRET.replaceAll('"', ''), 'lost its quotes'],
+    [stringify(JSON.parse(PULL_SECRET)), 'it is not JSON'],
+    [PULL_SECRET.replaceAll('"', "'"), 'it is not JSON'],
+    ...[{}, { auth: '' }, { email: 'a@b.test' }, { username: 'robot' }, { username: null, password: PASSWORD }]
+      .concat([':', 'robot:', `:${PASSWORD}`].map((pair) => ({ auth: base64(pair) })))
+      .map((entry) => [withEntry(entry), 'entry 1 of "auths" holds no user name and password']),
+  ])('%s is refused', (text, cause) => {
+    expect(parseDockerConfig(wrap(text))).toMatchObject({ valid: false, cause: expect.stringContaining(cause) })
+  })
 })
 
 test.each([
