@@ -168,6 +168,25 @@ describe('the admins', () => {
     await expectAccess(STRANGER, NOBODY)
   })
 
+  test('may be a group with a distinguished name, which stays whole', async () => {
+    const group = 'CN=Argo Admins,OU=Groups,DC=example,DC=com'
+    const inputs = { 'argocd-admin-groups': `${ADMIN_GROUP}\n${group}`, 'argocd-admin-users': BOB.username }
+    expect(await run(inputs)).toSucceed()
+    await expectAccess({ ...STRANGER, groups: [group] }, ADMIN)
+    await expectAccess({ ...STRANGER, groups: ['OU=Groups'] }, NOBODY)
+    expect(await run({ ...inputs, mode: 'verify' })).toSucceed()
+    expect((await run({ ...withBob, mode: 'verify' })).errors[0]).toContain(`the admins include ${group},`)
+  })
+
+  test("draw a warning when a group's name replaces an object ID, in the plan too", async () => {
+    const inputs = { ...withBob, 'argocd-admin-groups': 'Platform Team' }
+    for (const mode of ['plan', 'apply']) {
+      const { warnings } = await run({ ...inputs, mode })
+      expect(warnings).toEqual([expect.stringMatching(`Platform Team.*in place of.*${ADMIN_GROUP}`)])
+    }
+    await expectAccess(ADA, NOBODY)
+  })
+
   test('are locked out by a malformed rule, which fails the run before its first write', async () => {
     await edit({ rbac: { policy: `${rbac.policy}${MALFORMED}\n` } })
     await expectAccess(ADA, NOBODY)

@@ -1,6 +1,6 @@
-import { isGuid } from '../core/guid.ts'
 import type { ArgoCdSettings } from '../core/settings.ts'
 import { BadValue } from '../parsing/bad-value.ts'
+import { parseAdmins } from './admins.ts'
 import type { InputName } from './names.ts'
 import type { InputReader } from './reader.ts'
 import { linesOf, oneOf, parseBoolean } from './values.ts'
@@ -21,8 +21,8 @@ export function readArgoCd(inputs: InputReader): ArgoCdSettings {
   }
   return {
     sso: inputs.read('sso', oneOf('auto', 'required', 'off')) ?? 'auto',
-    adminGroups: inputs.read('argocd-admin-groups', parseSubjects),
-    adminUsers: inputs.read('argocd-admin-users', parseSubjects),
+    adminGroups: inputs.read('argocd-admin-groups', parseAdmins),
+    adminUsers: inputs.read('argocd-admin-users', parseAdmins),
     bridge: bridge ? { labels, annotations } : undefined,
   }
 }
@@ -36,24 +36,6 @@ export function argoCdInputsInUse({ sso, adminGroups, adminUsers, bridge }: Argo
     ['gitops-bridge', bridge],
   ]
   return uses.filter(([, used]) => used).map(([name]) => name)
-}
-
-/** Parses a list of groups or users. Each must be safe as a field of Argo CD's policy, which is CSV. */
-function parseSubjects(text: string): string[] {
-  const fix = 'Give plain names or IDs, one per line or with commas, without quotes.'
-  const items = linesOf(text).flatMap(({ line }) => line.replace(/^- /, '').replace(/\s#.*/, '').split(','))
-  const subjects = items.map((item) => item.trim()).filter(Boolean)
-  if (subjects.length === 0) throw new BadValue('it lists nobody', fix)
-  subjects.forEach((subject, index) => {
-    if (/^(role|proj):/i.test(subject)) throw new BadValue(`entry ${index + 1} is a role, not a group or a user`, fix)
-    const words = subject.split(/\s/)
-    const isSeveral = words.length > 1 && words.some((word) => isGuid(word) || word.includes('@'))
-    if (isSeveral || subject.length > 256 || /^[#'[]|[\p{C}\p{Zl}\p{Zp}";*]/u.test(subject)) {
-      throw new BadValue(`entry ${index + 1} is not one group or user`, fix)
-    }
-  })
-  // Entra writes IDs in lower case, and Argo CD compares exactly.
-  return [...new Set(subjects.map((subject) => (isGuid(subject) ? subject.toLowerCase() : subject)))]
 }
 
 function parseLabels(text: string): Record<string, string> {

@@ -12,6 +12,19 @@ test('admins come one per line or with commas', () => {
 })
 
 test.each([
+  'CN=Argo Admins,OU=Groups,DC=example,DC=com',
+  'cn=admins, cn=groups, dc=example',
+  'CN=Doe\\, Jane,O=Example',
+  'CN=Team #1 @ Oslo,OU=Groups',
+])('the distinguished name %s is one admin', (name) => {
+  const text = `a, b\n- ${name}, # was CN=b,O=c\nteam=a,team=b`
+  const { argocd } = settingsOf({ 'argocd-admin-groups': text, 'argocd-admin-users': name })
+  expect(argocd).toMatchObject({ adminGroups: ['a', 'b', name, 'team=a', 'team=b'], adminUsers: [name] })
+})
+
+test.each([
+  'admins, CN=a,DC=example',
+  'CN=a,DC=example,CN=b,DC=example',
   'a\np, role:readonly, *, *, *, allow',
   'g, b, role:admin',
   '"a"',

@@ -38,7 +38,13 @@ function rowsOf(rbac) {
     .filter((key) => /^policy\.(.+\.)?csv$/.test(key))
     .flatMap((key) => rbac[key].split('\n'))
     .filter((line) => !/^\s*(#|$)/.test(line))
-    .map((line) => line.split(',').map((cell) => cell.trim()))
+    .map(cellsOf)
+}
+
+/** Argo CD reads a rule as CSV, so a comma between quotes does not end a cell. */
+function cellsOf(line) {
+  const cells = line.split(/,(?=(?:[^"]*"[^"]*")*[^"]*$)/).map((cell) => cell.trim())
+  return cells.map((cell) => /^"(.*)"$/.exec(cell)?.[1].replaceAll('""', '"') ?? cell)
 }
 
 const dataOf = (cluster, name) => cluster.peek('ConfigMap', `${ARGOCD}/${name}`)?.data ?? {}

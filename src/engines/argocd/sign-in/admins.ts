@@ -1,6 +1,6 @@
 import { isGuid } from '../../../core/guid.ts'
 import type { Rbac } from '../instance.ts'
-import { parseList, rulesOf } from './policy.ts'
+import { csvField, parseList, rulesOf } from './policy.ts'
 
 const BEGIN = '# BEGIN aro-gitops-bootstrap'
 const END = '# END aro-gitops-bootstrap'
@@ -27,7 +27,7 @@ export function withAdmins(rbac: Rbac, admins: Admins, claims: Claims, keptScope
   const subjects = [...(admins.adminGroups ?? []), ...(admins.adminUsers ?? [])]
   if (subjects.length === 0) return rbac
 
-  const rules = subjects.map((subject) => `g, ${subject}, role:admin`)
+  const rules = subjects.map((subject) => `g, ${csvField(subject)}, role:admin`)
   const block = [`${BEGIN}: replaced from argocd-admin-groups and argocd-admin-users`, ...rules, END].join('\n')
   const { policy = '' } = rbac
   const separator = policy === '' || policy.endsWith('\n') ? '' : '\n'

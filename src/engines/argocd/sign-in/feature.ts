@@ -12,6 +12,7 @@ import { configureSignIn, problemOnceWritten } from './configure.ts'
 import { findClient, type Provider } from './console-client.ts'
 import { notReady, obstacleInEntra } from './obstacles.ts'
 import { oidcSettings } from './oidc.ts'
+import { groupNameWarnings } from './policy-warnings.ts'
 import { readSignIn } from './read.ts'
 
 /** Lets people sign in to Argo CD with the console's Entra application, and makes the given ones admins. */
@@ -28,7 +29,7 @@ export const signIn: Feature<Provider> = {
   apply: configureSignIn,
 
   async decide(preflight) {
-    const { kube, settings, engine, azure } = preflight
+    const { kube, settings, engine, azure, log } = preflight
     const isRequired = settings.argocd.sso === 'required'
     const [auth, instance] = await together([
       preflight.decisionOf(externalAuth),
@@ -37,6 +38,9 @@ export const signIn: Feature<Provider> = {
     const provider = { auth, azure }
     // A policy in git is judged later, because a failure here would keep out the commit that mends it.
     const isInGit = instance.argoCd !== undefined && engine.isTracked(instance.argoCd)
+    if (auth && !isInGit) {
+      for (const warning of groupNameWarnings(instance.argoCd?.spec?.rbac, settings.argocd)) log.warning(warning)
+    }
     failOn([
       isInGit ? undefined : problemOnceWritten(preflight, provider, instance),
       isRequired ? await whyNotReady(preflight, provider, instance) : undefined,

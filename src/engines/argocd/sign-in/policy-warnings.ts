@@ -1,6 +1,8 @@
+import { isGuid } from '../../../core/guid.ts'
+import { listOf } from '../../../core/problem.ts'
 import { describe } from '../../../kube/objects.ts'
 import { INSTANCE, type Rbac } from '../instance.ts'
-import { listedAdmins } from './admins.ts'
+import { listedAdmins, type Admins } from './admins.ts'
 import { rulesOf, type Policy, type Rule } from './policy.ts'
 
 // The operator's defaults. They are OpenShift groups, which no Entra token names.
@@ -27,6 +29,19 @@ export function entraWarnings(policy: Policy): string[] {
     )
   }
   return warnings
+}
+
+/** Warns when groups come by name while object IDs go. A name can work, but only if the application is set up for it. */
+export function groupNameWarnings(rbac: Rbac | undefined, { adminGroups = [], adminUsers = [] }: Admins): string[] {
+  const listed = listedAdmins(rbac?.policy)
+  const names = adminGroups.filter((group) => !isGuid(group) && !listed.includes(group))
+  const ids = listed.filter((admin) => isGuid(admin) && ![...adminGroups, ...adminUsers].includes(admin))
+  if (names.length === 0 || ids.length === 0) return []
+  return [
+    `argocd-admin-groups gives ${listOf(names)} by name, in place of the object ID ${listOf(ids)}. ` +
+      'Entra puts object IDs into a token unless the application is set to send names, so these admins may lose access. ' +
+      'Give the ID that this prints: az ad group show --group <name> --query id',
+  ]
 }
 
 /** Where the policy that is now in force, `after`, is not what its author would expect of the change from `before`. */

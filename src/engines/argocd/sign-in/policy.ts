@@ -71,6 +71,11 @@ export function parseList(text = ''): string[] | undefined {
     : undefined
 }
 
+/** Quotes a field that holds a comma, as a distinguished name does. */
+export function csvField(text: string): string {
+  return /[",]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text
+}
+
 /** Splits a line as Go's CSV reader does for Argo CD: spaces count except at the start of a field. */
 function fieldsOf(line: string): string[] {
   const text = `,${line}`
