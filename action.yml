@@ -42,7 +42,9 @@ inputs:
   cluster-outputs:
     description: The same, inline. Prefer the file, because the runner prints `with:` values.
   cluster-name:
-    description: The cluster's name. Defaults to the last part of `cluster-id`.
+    description: >-
+      The cluster's name, which also picks among several clusters in the outputs. Defaults to the last part of
+      `cluster-id`.
   cluster-id:
     description: The cluster's Azure resource ID. With it and an Azure identity, Azure issues the kubeconfig.
   api-url:
@@ -149,7 +151,9 @@ inputs:
       fails when it is not, and `off` leaves sign-in alone. The admins are set in any case.
     default: auto
   argocd-admin-groups:
-    description: Groups that are Argo CD admins, one per line or with commas. For Entra, their object IDs.
+    description: >-
+      Groups that are Argo CD admins, one per line or with commas. For Entra, their object IDs. A distinguished name
+      takes a line of its own.
   argocd-admin-users:
     description: Users that are Argo CD admins, one per line or with commas. For Entra, their object IDs or addresses.
   gitops-bridge:

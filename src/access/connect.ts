@@ -127,7 +127,9 @@ function noKubeconfig({ access, cluster }: ConnectOptions['settings']): Problem 
     ? "Pass the management cluster's kubeconfig as kubeconfig or kubeconfig-path."
     : 'Set azure-client-id and cluster-id (or cluster outputs with cluster_id) and give the job `id-token: write`, ' +
       'or pass kubeconfig or kubeconfig-path.'
-  return { code: 'KUBECONFIG_MISSING', object: 'the kubeconfig', cause: causes.join('; '), fix }
+  // The runner passes an empty string for an empty secret and for an input that is not set, so this is only a hint.
+  const hint = 'If the step sets kubeconfig from a secret, that secret is empty, misspelt or not available to this job.'
+  return { code: 'KUBECONFIG_MISSING', object: 'the kubeconfig', cause: causes.join('; '), fix: `${fix} ${hint}` }
 }
 
 function requireServer(source: string, server: string, expected: string | undefined): void {

@@ -1,8 +1,11 @@
-import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml'
+import { isMap, isNode, isScalar, visit } from 'yaml'
 import type * as z from 'zod'
 import { Failure, type Problem } from '../core/problem.ts'
+import { attempt, BadLine, BadValue } from '../parsing/bad-value.ts'
+import { parseYaml, valueOf, type Yaml, type YamlLimits } from '../parsing/yaml.ts'
+import { credentialIn } from './credentials.ts'
 import { fleetOf, type Fleet } from './fleet.ts'
-import { FILE_INPUTS, FILE_SECRETS, fleetSchema, WORKFLOW_INPUTS } from './schema.ts'
+import { FILE_INPUTS, FILE_SECRETS, fleetSchema, WORKFLOW_INPUTS, type FleetDocument } from './schema.ts'
 
 type Path = readonly PropertyKey[]
 
@@ -14,47 +17,51 @@ interface Fault {
 
 const TYPE_NAMES: Readonly<Record<string, string>> = { string: 'text', array: 'a list' }
 const SEE_FORMAT = 'Correct it; docs/fleet.md describes the format.'
+const SYNTAX_FIX = 'Correct the syntax. Inside `{ }` or `[ ]`, a value that holds `{name}` needs quotes.'
+/** More than other files may have: room for 5,000 clusters of seven lines, each with two aliases. */
+const LIMITS: YamlLimits = { tokens: 500_000, aliases: 10_000 }
+const MOST_FAULTS = 100
 
-/** Parses a fleet file. Throws all faults at once, each with its line, and quotes no value that may be secret. */
+/** Parses a fleet file. Throws its faults at once, each with its line, and quotes no value that may be secret. */
 export function parseFleet(text: string, file: string): Fleet {
-  const lineCounter = new LineCounter()
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true })
-  const problem = (offset: number, cause: string, fix: string): Problem => {
-    return { code: 'FLEET_INVALID', object: `${file}:${lineCounter.linePos(offset).line}`, cause, fix }
+  const read = attempt(() => readYaml(text))
+  if (read instanceof BadValue) throw new Failure(unreadable(read, file))
+  const { yaml, value } = read
+  const problemOf = ({ path, cause, fix }: Fault): Problem => {
+    return { code: 'FLEET_INVALID', object: `${file}:${lineOf(yaml, path)}`, cause, fix }
   }
-  const failure = (faults: readonly Fault[]): Failure =>
-    new Failure(...faults.map(({ path, cause, fix }) => problem(offsetOf(document, path), cause, fix)))
+  const failure = (faults: readonly Fault[]): Failure => new Failure(...faults.slice(0, MOST_FAULTS).map(problemOf))
 
-  const [syntax] = document.errors
-  if (syntax) {
-    const reason = syntax.code.toLowerCase().replaceAll('_', ' ')
-    const fix = 'Correct the syntax. Inside `{ }` or `[ ]`, a value that holds `{name}` needs quotes.'
-    throw new Failure(problem(syntax.pos[0], `it is neither YAML nor JSON (${reason})`, fix))
-  }
-  const anchors = new Set<string | undefined>()
-  visit(document, {
-    Collection(_, collection) {
-      anchors.add(collection.anchor)
-    },
-    Alias(_, alias) {
-      if (anchors.has(alias.source)) return
-      const fix = 'Define the anchor first, or quote a value that starts with `*`.'
-      throw new Failure(problem(alias.range?.[0] ?? 0, 'an alias has no anchor', fix))
-    },
-    Scalar(_, scalar) {
-      anchors.add(scalar.anchor)
-      // Numbers and booleans keep their source text, so that the revision 1.10 does not become 1.1.
-      const isTyped = typeof scalar.value === 'number' || typeof scalar.value === 'boolean'
-      if (isTyped && scalar !== document.get('version', true)) scalar.value = scalar.source
-    },
-  })
-
-  const parsed = fleetSchema.safeParse(document.toJS({ maxAliasCount: 100_000 }), { reportInput: true })
+  const parsed = fleetSchema.safeParse(value, { reportInput: true })
   if (!parsed.success) throw failure(parsed.error.issues.flatMap(faultsOf))
   const fleet = fleetOf(parsed.data)
-  const faults = inconsistencies(fleet)
+  const faults = [...inconsistencies(fleet), ...credentials(parsed.data, fleet)]
   if (faults.length > 0) throw failure(faults)
   return fleet
+}
+
+function readYaml(text: string): { yaml: Yaml; value: unknown } {
+  const yaml = parseYaml(text, LIMITS)
+  keepSourceText(yaml)
+  return { yaml, value: valueOf(yaml) }
+}
+
+function unreadable(error: BadValue, file: string): Problem {
+  const code = 'FLEET_INVALID'
+  return error instanceof BadLine
+    ? { code, object: `${file}:${error.line}`, cause: `this line ${error.fault}`, fix: error.fix ?? SYNTAX_FIX }
+    : { code, object: file, cause: error.message, fix: SEE_FORMAT }
+}
+
+/** Numbers and booleans keep their source text, so that the revision 1.10 does not become 1.1. */
+function keepSourceText({ document }: Yaml): void {
+  const version: unknown = isMap(document.contents) && document.get('version', true)
+  visit(document, {
+    Scalar(_, scalar) {
+      const isTyped = typeof scalar.value === 'number' || typeof scalar.value === 'boolean'
+      if (isTyped && scalar !== version) scalar.value = scalar.source
+    },
+  })
 }
 
 function faultsOf(issue: z.core.$ZodIssue): Fault[] {
@@ -90,17 +97,12 @@ function inconsistencies({ waves, clusters }: Fleet): Fault[] {
   })
   // GitHub ignores letter case in the names of concurrency groups.
   const seen = new Set<string>()
-  clusters.forEach(({ name, wave, with: inputs }, index) => {
+  clusters.forEach(({ name, wave }, index) => {
     if (seen.has(name.toLowerCase())) {
       const fix = 'Give each cluster a name of its own; letter case makes no difference.'
       faults.push({ path: ['clusters', index, 'name'], cause: `the name ${name} is used twice`, fix })
     }
     seen.add(name.toLowerCase())
-    for (const input of ['api-proxy-url', 'gitops-repo']) {
-      if (!URL.parse(inputs[input] ?? '')?.password) continue
-      const fix = 'Name a secret for api-proxy-url or gitops-repo-token under `secrets`, and replace the password.'
-      faults.push({ path: ['clusters', index, 'with', input], cause: `the ${input} of ${name} holds a password`, fix })
-    }
     if (!waves.includes(wave)) {
       const cause = wave ? `${name} is in the wave ${wave}, which \`waves\` does not list` : `${name} has no wave`
       faults.push({ path: ['clusters', index, 'wave'], cause, fix: `Set \`wave\` to one of: ${waves.join(', ')}.` })
@@ -109,17 +111,32 @@ function inconsistencies({ waves, clusters }: Fleet): Fault[] {
   return faults
 }
 
+/** A credential in the defaults is reported once, at its own line. */
+function credentials(given: FleetDocument, { clusters }: Fleet): Fault[] {
+  const faults = new Map<string, Fault>()
+  clusters.forEach((cluster, index) => {
+    for (const [input, value] of Object.entries(cluster.with)) {
+      const found = credentialIn(input, value)
+      if (!found) continue
+      const isOwn = given.clusters[index]?.with?.[input] !== undefined
+      const path = [...(isOwn ? ['clusters', index] : ['defaults']), 'with', input]
+      faults.set(nameOf(path), { path, cause: `${nameOf(path)} ${found.fault}`, fix: found.fix })
+    }
+  })
+  return [...faults.values()]
+}
+
 function nameOf(path: Path): string {
   const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`))
   return steps.join('').slice(1) || 'the file'
 }
 
-/** Where the key or item at `path` starts; if the file lacks it, where its nearest parent does. */
-function offsetOf(document: Document, path: Path): number {
-  if (path.length === 0) return 0
-  const parent = document.getIn(path.slice(0, -1), true)
+/** The line of the key or item at `path`; if the file lacks it, that of its nearest parent. */
+function lineOf(yaml: Yaml, path: Path): number {
+  if (path.length === 0) return 1
+  const parent = yaml.document.getIn(path.slice(0, -1), true)
   const node = isMap(parent)
     ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))?.key
-    : document.getIn(path, true)
-  return (isNode(node) ? node.range?.[0] : undefined) ?? offsetOf(document, path.slice(0, -1))
+    : yaml.document.getIn(path, true)
+  return isNode(node) ? yaml.lineOf(node) : lineOf(yaml, path.slice(0, -1))
 }

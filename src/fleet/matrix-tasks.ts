@@ -4,6 +4,7 @@ import { attempt, BadValue } from '../parsing/bad-value.ts'
 import { readTextFile, resolvePath } from '../parsing/text.ts'
 import type { ActionsLog } from '../report/actions-log.ts'
 import { count } from '../report/plain-text.ts'
+import { credentialIn } from './credentials.ts'
 import { parseFleet } from './fleet-file.ts'
 import { planRollout, type MatrixEntry, type RolloutRequest } from './rollout.ts'
 import { invalidInput } from './step.ts'
@@ -55,11 +56,18 @@ function readRequest(): RolloutRequest {
     selection: core.getInput('clusters'),
     shard: core.getInput('shard'),
     maxFailures: Number(core.getInput('max-failures')),
-    overrides: Object.fromEntries(
-      OVERRIDES.filter((name) => core.getInput(name)).map((name) => [name, core.getInput(name)]),
-    ),
+    overrides: readOverrides(),
     run: [process.env.GITHUB_RUN_ID, process.env.GITHUB_RUN_ATTEMPT].join('/'),
   }
+}
+
+function readOverrides(): Record<string, string> {
+  const given = OVERRIDES.map((name) => [name, core.getInput(name)] as const).filter(([, value]) => value)
+  for (const [name, value] of given) {
+    const found = credentialIn(name, value)
+    if (found) failOn([{ code: 'INPUT_INVALID', object: `input ${name}`, cause: `it ${found.fault}`, fix: found.fix }])
+  }
+  return Object.fromEntries(given)
 }
 
 function readFleetFile(file: string): string {

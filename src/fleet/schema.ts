@@ -44,7 +44,7 @@ const settings = z.strictObject({
 export const fleetSchema = z
   .strictObject({
     $schema: z.string().optional(),
-    version: z.literal(1, 'must be 1'),
+    version: z.union([z.literal(1), z.literal('1')], 'must be 1'),
     waves: z
       .array(name)
       .min(1, 'must list at least one wave')

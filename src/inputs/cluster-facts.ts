@@ -1,21 +1,24 @@
 import { vaultNameOf } from '../azure/vault-name.ts'
 import { parseJson } from '../core/json.ts'
 import type { ClusterFacts } from '../core/settings.ts'
-import { BadValue } from '../parsing/bad-value.ts'
+import { attempt, BadValue } from '../parsing/bad-value.ts'
 import { WITHHELD } from './assignments.ts'
 import { normalizeName, parseOutputs, secretsOf, type Output } from './cluster-outputs.ts'
+import { FACT_NAMES, hasFact, nearMisses, outputsFor, terraformName, valueAs } from './fact-names.ts'
 import { FACT_SYNTAX, vaultUriOf, type FactName } from './fact-syntax.ts'
-import type { InputReader } from './reader.ts'
+import { nestedOutputs } from './nested-outputs.ts'
+import { inputText, type InputReader } from './reader.ts'
 
 /** Outputs that are published but not used. They are listed by name, as most formats do not mark sensitive ones. */
 const PASSED_ON = ['cluster_version', 'location', 'oidc_issuer_url', 'resource_group_name', 'subscription_id']
+const REDIRECT_URIS = 'entra_web_redirect_uris'
 
 type Facts = Partial<Record<FactName, { readonly value: string; readonly sensitive: boolean }>>
 
 export function readClusterFacts(inputs: InputReader): ClusterFacts {
   const outputs = inputs.inlineOrFile('cluster-outputs', ({ text }) => readOutputs(inputs, text)) ?? []
   const facts: Facts = {}
-  for (const name of factNames()) {
+  for (const name of FACT_NAMES) {
     const value = inputs.read(name, FACT_SYNTAX[name])
     facts[name] = value
       ? { value, sensitive: false }
@@ -26,7 +29,8 @@ export function readClusterFacts(inputs: InputReader): ClusterFacts {
   deriveName(facts)
   deriveTenant(facts, inputs)
   deriveVault(facts, inputs)
-  for (const name of factNames()) {
+  warnOfNearMisses(inputs, outputs, facts)
+  for (const name of FACT_NAMES) {
     // Short and derived facts are masked too, because facts get printed. "public" and "private" are too common to mask.
     if (facts[name]?.sensitive && name !== 'api-visibility') inputs.log.mask(facts[name].value)
   }
@@ -46,27 +50,46 @@ export function readClusterFacts(inputs: InputReader): ClusterFacts {
   }
 }
 
-function factNames(): FactName[] {
-  return Object.keys(FACT_SYNTAX) as FactName[]
-}
-
-function terraformName(name: FactName): string {
-  return name.replaceAll('-', '_')
-}
-
 function readOutputs(inputs: InputReader, text: string): Output[] {
-  const outputs = parseOutputs(text)
-  const factKeys = factNames().map(normalizeName)
-  inputs.mask(...secretsOf(outputs))
-  if (outputs.some(({ key }) => factKeys.includes(key))) return outputs
+  const outer = parseOutputs(text)
+  const name = inputText('cluster-name')
+  const nested = attempt(() => nestedOutputs(outer, name))
+  const own = nested instanceof BadValue ? [] : nested
+  // The outer outputs are shared by all clusters, so a cluster's own beat them.
+  const ownKeys = new Set(own.map(({ key }) => key))
+  const outputs = [...own, ...outer.filter(({ key }) => !ownKeys.has(key))]
+  const shown = [...outputsFor('cluster-name', outputs), ...outputsFor('api-url', outputs)]
+  const unmasked = [name, ...shown.filter(({ sensitive }) => !sensitive).map(({ value }) => value)]
+  inputs.mask(...secretsOf([...own, ...outer], unmasked))
+
+  if (nested instanceof BadValue) {
+    if (!hasFact(outer)) throw nested
+    inputs.log.warning(`Only the top level of the cluster outputs is used: ${nested.message}. ${nested.fix}`)
+  }
+  if (hasFact(outputs)) return outputs
+  warnOfNearMisses(inputs, outputs, {})
   throw new BadValue(
     'none of its outputs is a cluster fact',
-    `Check that these are the outputs of the cluster. Known names: ${factNames().map(terraformName).join(', ')}.`,
+    `Check that these are the outputs of the cluster. Known names: ${FACT_NAMES.map(terraformName).join(', ')}.`,
   )
 }
 
+/** Warns of each output that looks meant for a fact which nothing gives, and whose value would make a difference. */
+function warnOfNearMisses(inputs: InputReader, outputs: readonly Output[], facts: Facts): void {
+  const warn = ({ name }: Output, meant: string): void =>
+    inputs.log.warning(`The cluster output ${name} is not used. If it means ${meant}, rename it to that.`)
+  for (const fact of FACT_NAMES.filter((fact) => !inputs.has(fact) && !hasFact(outputs, [fact]))) {
+    for (const output of nearMisses(fact, outputs)) {
+      const value = valueAs(fact, output)
+      if (value !== undefined && value !== facts[fact]?.value) warn(output, terraformName(fact))
+    }
+  }
+  if (outputs.some(({ key }) => key === normalizeName(REDIRECT_URIS))) return
+  for (const output of nearMisses(REDIRECT_URIS, outputs)) warn(output, REDIRECT_URIS)
+}
+
 function fromOutputs(inputs: InputReader, outputs: readonly Output[], name: FactName): Facts[FactName] {
-  const found = outputs.filter(({ key }) => key === normalizeName(name))
+  const found = outputsFor(name, outputs)
   if (found.length === 0) return undefined
   const value = inputs.check(outputObject(terraformName(name)), () => FACT_SYNTAX[name](onlyText(found)))
   return value ? { value, sensitive: found.some(({ sensitive }) => sensitive) } : undefined
@@ -114,19 +137,19 @@ function deriveVault(facts: Facts, inputs: InputReader): void {
 }
 
 function redirectUris(inputs: InputReader, outputs: readonly Output[]): string[] | undefined {
-  const output = outputs.find(({ key }) => key === normalizeName('entra_web_redirect_uris'))
+  const output = outputs.find(({ key }) => key === normalizeName(REDIRECT_URIS))
   if (!output || output.value === WITHHELD) return undefined
   const { value } = output
   const list = typeof value === 'string' ? (parseJson(value) ?? value.split(/[\s,]+/).filter(Boolean)) : value
   if (Array.isArray(list) && list.every((uri) => typeof uri === 'string')) return list
-  inputs.report(outputObject('entra_web_redirect_uris'), new BadValue('it is not a list of strings'))
+  inputs.report(outputObject(REDIRECT_URIS), new BadValue('it is not a list of strings'))
   return undefined
 }
 
 /** Leaves out the sensitive facts, and any that would give one away, as a vault's URI does its name. */
 function publishable(facts: Facts, outputs: readonly Output[]): Record<string, string> {
   const known = [
-    ...factNames().map((name) => ({ name: terraformName(name), ...facts[name] })),
+    ...FACT_NAMES.map((name) => ({ name: terraformName(name), ...facts[name] })),
     ...PASSED_ON.map((name) => ({ name, ...outputs.find(({ key }) => key === normalizeName(name)) })),
   ].flatMap(({ name, value, sensitive }) =>
     typeof value === 'string' && value !== WITHHELD ? [{ name, value: value.trim(), sensitive }] : [],

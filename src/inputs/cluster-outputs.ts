@@ -7,6 +7,7 @@ import { checkSize } from '../parsing/text.ts'
 import { parseAssignments, startsWithAssignment } from './assignments.ts'
 
 export interface Output {
+  readonly name: string
   /** The output's name in lower case, without `-` and `_`, so that every spelling of a name has the same key. */
   readonly key: string
   readonly value: unknown
@@ -39,11 +40,21 @@ export function parseOutputs(given: string): Output[] {
   return [...outputs, ...fromPlatformOutput(outputs)]
 }
 
-/** What to mask of the sensitive outputs: a plain value whole, and of a document only its credential fields. */
-export function secretsOf(outputs: readonly Output[]): string[] {
-  // The cluster's name and API URL stay unmasked, because the runner drops a step output that contains masked text.
-  const ours = outputs.filter(({ key, sensitive }) => !sensitive && ['clustername', 'apiurl'].includes(key))
-  const shown = JSON.stringify(ours.map(({ value }) => value))
+/** The entries of an output that is a map or a list, as outputs. Those of a sensitive one are sensitive. */
+export function outputsInside({ value, sensitive }: Output): Output[] {
+  if (typeof value !== 'object' || value === null) return []
+  return Object.entries(value)
+    .map(([name, entry]) => toOutput(name, entry))
+    .map((inner) => ({ ...inner, sensitive: sensitive || inner.sensitive }))
+    .filter(hasValue)
+}
+
+/**
+ * What to mask of the sensitive outputs: a plain value whole, and of a document only its credential fields.
+ * Text that is part of `unmasked` is left out, because the runner drops a step output that contains masked text.
+ */
+export function secretsOf(outputs: readonly Output[], unmasked: readonly unknown[]): string[] {
+  const shown = JSON.stringify(unmasked)
   return outputs
     .filter(({ key, sensitive }) => sensitive && key !== 'apivisibility')
     .flatMap(({ value }) => (typeof value === 'string' ? secretsOfText(value) : credentialsIn(value)))
@@ -67,9 +78,15 @@ function entriesOf(text: string): [string, unknown][] {
 /** Terraform and ARM wrap each value with its type. */
 function toOutput(name: string, entry: unknown): Output {
   const key = normalizeName(name)
-  if (!isMapping(entry) || !('value' in entry || 'type' in entry)) return { key, value: entry, sensitive: false }
+  if (!isWrapped(entry)) return { name, key, value: entry, sensitive: false }
   const isSecure = typeof entry.type === 'string' && /^secure/i.test(entry.type)
-  return { key, value: entry.value, sensitive: entry.sensitive === true || isSecure }
+  return { name, key, value: entry.value, sensitive: entry.sensitive === true || isSecure }
+}
+
+/** ARM gives a secure output a type and no value. A map that has a `type` among other keys is a value itself. */
+function isWrapped(entry: unknown): entry is Record<string, unknown> {
+  if (!isMapping(entry)) return false
+  return 'value' in entry || ('type' in entry && Object.keys(entry).every((key) => ['type', 'sensitive'].includes(key)))
 }
 
 function hasValue({ value }: Output): boolean {
@@ -81,7 +98,5 @@ function fromPlatformOutput(outputs: readonly Output[]): Output[] {
   const platform = outputs.find(({ key }) => key === 'platform')
   if (!platform || !isMapping(platform.value)) return []
   const taken = new Set(outputs.map(({ key }) => key))
-  return Object.entries(platform.value)
-    .map(([name, value]) => ({ key: normalizeName(name), value, sensitive: platform.sensitive }))
-    .filter((output) => hasValue(output) && !taken.has(output.key))
+  return outputsInside(platform).filter(({ key }) => !taken.has(key))
 }

@@ -1,5 +1,6 @@
 import { isGuid } from '../core/guid.ts'
 import { BadValue } from '../parsing/bad-value.ts'
+import { codeFenceAt, isCodeFence } from '../parsing/pasted-text.ts'
 
 const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000 }
 const MAX_HOURS = 24
@@ -61,10 +62,13 @@ export function withoutTrailingSlashes(text: string): string {
   return text.replace(/(?<!\/)\/+$/, '')
 }
 
-/** The trimmed lines that are neither blank nor a comment, each with its number. */
+/** The trimmed lines that are neither blank nor a comment, each with its number. A code fence is refused. */
 export function linesOf(text: string): { line: string; number: number }[] {
-  return text
+  const lines = text
     .split('\n')
     .map((line, index) => ({ line: line.trim(), number: index + 1 }))
     .filter(({ line }) => line && !line.startsWith('#'))
+  const fence = lines.find(({ line }) => isCodeFence(line))
+  if (fence) throw codeFenceAt(fence.number)
+  return lines
 }

@@ -82,13 +82,52 @@ test.each([
   [`${CLUSTER}    secrets: { kubeconfig: '' }`, 4, 'must be the name of a secret'],
   [`${CLUSTER}    secrets: { kubeconfig: '\${{ hunter2 }}' }`, 4, 'must be the name of a secret'],
   [`${CLUSTER}    secrets: { profile: A }`, 4, 'is not a secret input'],
-  [`${CLUSTER}    name: hunter2`, 4, 'duplicate key'],
+  [`${CLUSTER}    name: hunter2`, 4, 'repeats a key'],
+  ['{"version": 1,\n"clusters": [],\n"clusters": []}', 3, 'repeats a key'],
+  [`\`\`\`yaml\n${CLUSTER}\`\`\``, 1, 'is a Markdown code fence'],
+  [`${CLUSTER}    environment:\u00a0prod`, 4, 'has a no-break space'],
+  [`${CLUSTER}    labels:\n      \u00a0region: eu`, 5, 'has a no-break space'],
+  [`${CLUSTER}---\n${CLUSTER}`, 4, 'more than one YAML document'],
+  [`${CLUSTER}    with: &a { <<: *a }`, 4, 'alias'],
+  [`${CLUSTER}    with: { <<: hunter2 }`, 4, 'merge key'],
+  ['version: "2"\nclusters: [{ name: a }]', 1, 'version must be 1'],
+  [`${CLUSTER}    with: { api-proxy-url: 'http://u:hunter2/x@proxy' }`, 4, 'holds a password'],
+  [`${CLUSTER}  - name: b\ndefaults:\n  with: { gitops-repo: 'https://hunter2@a.test/b' }`, 6, 'credential'],
+  ...[
+    'https://hunter2@a.test/b',
+    'https://me:hunter2@a.test/b',
+    'https://me:hunter2/#x@a.test/b',
+    'me:hunter2@a.test/b',
+    'ssh://git:hunter2@a.test/b',
+    'https://a.test/b?private_token=hunter2',
+    'ghp_hunter2',
+  ].map((repo) => [`${CLUSTER}    with: { gitops-repo: '${repo}' }`, 4, 'credential']),
   [`${CLUSTER}    with: *hunter2`, 4, 'has no anchor'],
 ])('%j is refused at line %d: %s', (text, line, cause) => {
   const problems = problemsOf(text)
   expect(problems).toMatchObject([{ code: 'FLEET_INVALID', object: `fleet.yaml:${line}` }])
   expect(problems[0].cause).toContain(cause)
   expect(JSON.stringify(problems)).not.toContain('hunter2')
+})
+
+test.each([`${CLUSTER}---\n`, `---\n${CLUSTER}---\n# end\n`, CLUSTER.replace('1', '"1"'), `${CLUSTER.trim()}\u00a0`])(
+  '%j is read',
+  (text) => expect(parseFleet(text, 'fleet.yaml')).toEqual(parseFleet(CLUSTER, 'fleet.yaml')),
+)
+
+test.each(['git@a.test:b/c.git', 'ssh://git@a.test/b', 'https://org@dev.azure.com/org/a/_git/b', 'org/{name}'])(
+  'the user name in %s is no credential',
+  (repo) => expect(problemsOf(`${CLUSTER}    with: { gitops-repo: '${repo}' }`)).toEqual([]),
+)
+
+test('each of 2,000 clusters may use one anchor', () => {
+  const others = Array.from({ length: 2000 }, (_, index) => `  - { name: c${index}, with: *shared }\n`)
+  const { clusters } = parseFleet(`${CLUSTER}    with: &shared { profile: p }\n${others.join('')}`, 'fleet.yaml')
+  expect(clusters[2000].with).toEqual({ profile: 'p' })
+})
+
+test('a tag that does not fit is no crash', () => {
+  expect(problemsOf(`${CLUSTER}    with: { !!merge a: b }`)).toMatchObject([{ code: 'FLEET_INVALID' }])
 })
 
 test('all faults are reported together', () => {

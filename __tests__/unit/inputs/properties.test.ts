@@ -25,7 +25,8 @@ test('any JSON in the place of an output, a kubeconfig or a pull secret gives se
   const input = fc.constantFrom('cluster-outputs', 'kubeconfig', 'pull-secret')
   fc.assert(
     fc.property(input, fc.dictionary(key, fc.jsonValue()), (name, document) => {
-      for (const { code } of read({ [name]: JSON.stringify(document) }).problems) expect(code).toBe('INPUT_INVALID')
+      const expected = name === 'pull-secret' ? 'PULL_SECRET_INVALID' : 'INPUT_INVALID'
+      for (const { code } of read({ [name]: JSON.stringify(document) }).problems) expect(code).toBe(expected)
     }),
   )
 })
@@ -55,7 +56,7 @@ test('outputs read the same from JSON, YAML, Terraform and its plain text', () =
   fc.assert(
     fc.property(fc.dictionary(fc.stringMatching(/^x[a-z]{1,8}$/), value, { minKeys: 1 }), (values) => {
       const plain = Object.entries(values).map(([name, item]) => `${name} = ${hcl(item)}\n`)
-      const expected = Object.entries(values).map(([key, item]) => ({ key, value: item, sensitive: false }))
+      const expected = Object.entries(values).map(([key, item]) => ({ name: key, key, value: item, sensitive: false }))
       for (const text of [JSON.stringify(values), stringify(values), terraformJson(values), plain.join('')]) {
         expect(parseOutputs(text)).toEqual(expected)
       }
