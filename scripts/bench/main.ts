@@ -5,11 +5,12 @@ import { catalog } from './catalog.ts'
 import { cold } from './cold.ts'
 import { fleet } from './fleet.ts'
 import { scale } from './scale.ts'
+import { secrets } from './secrets.ts'
 import { tree } from './tree.ts'
 import { waiting } from './waiting.ts'
 import { warm } from './warm.ts'
 
-const BENCHMARKS = { cold, warm, waiting, scale, tree, catalog, fleet }
+const BENCHMARKS = { cold, warm, waiting, scale, tree, secrets, catalog, fleet }
 
 const { values, positionals } = parseArgs({
   options: { times: { type: 'string', default: '5' } },

@@ -9,6 +9,8 @@ const SCHEMA_ERROR = /failed to create typed (patch|live) object|failed to conve
 /** The API server's own words for who refused a request, which come before that party's message. */
 const REFUSER =
   /admission webhook "[\w.-]+" denied the request|failed calling webhook "[\w.-]+"|ValidatingAdmissionPolicy '[\w.-]+'/
+/** This names a field at the top of the object or in its metadata, and no value. */
+const UNKNOWN_FIELD = /(?<=: )(\.metadata)?\.\w+: field not declared in schema/
 
 /** The API server's refusal of one request. */
 export class ApiError extends Failure {
@@ -27,9 +29,8 @@ export class ApiError extends Failure {
     const mayQuoteSecret = request.body !== undefined && /\/secrets\b/.test(request.path)
     const isSafe = !mayQuoteSecret || isFieldConflict || [401, 403, 404].includes(reply.status)
     const refuser = isSafe ? undefined : REFUSER.exec(message)?.[0]
-    const said = isSafe
-      ? message
-      : `${refuser ?? reason ?? 'refused'} (its message is left out, as it may quote the Secret)`
+    const gist = refuser ?? UNKNOWN_FIELD.exec(message)?.[0] ?? reason ?? 'refused'
+    const said = isSafe ? message : `${gist} (its message is left out, as it may quote the Secret)`
     const cause = `the API server answered ${reply.status}: ${said}`
     const isTerminating = details?.causes?.some((one) => one.reason === 'NamespaceTerminating')
     const namespace = isTerminating ? /\/namespaces\/([^/?]+)/.exec(request.path)?.[1] : undefined
