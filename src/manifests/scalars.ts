@@ -55,7 +55,8 @@ function timeOf(text: string): string | undefined {
   if (!year || /t/i.test(separator) !== (zone !== undefined)) return undefined
   const two = (...parts: string[]): string[] => parts.map((part) => part.padStart(2, '0'))
   const local = `${[year, ...two(month, day)].join('-')}T${two(hour, minute, second).join(':')}`
-  if (!new Date(`${local}Z`).toJSON()?.startsWith(local)) return undefined
+  const time = new Date(`${local}Z`)
+  if (Number.isNaN(time.getTime()) || !time.toISOString().startsWith(local)) return undefined
   const nanoseconds = `.${fraction.slice(0, 9)}`.replace(/\.?0*$/, '')
   return `${local}${nanoseconds}${!zone || zone.endsWith('00:00') ? 'Z' : zone}`
 }

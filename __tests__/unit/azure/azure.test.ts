@@ -98,7 +98,12 @@ describe('signing in', () => {
   test.each([
     [{ requestIdToken: undefined }, /^AZURE_OIDC_UNAVAILABLE: .*id-token: write/s],
     [{ requestIdToken: () => Promise.reject(new Error('Error Code : 500')) }, /^AZURE_OIDC_UNAVAILABLE: .*500/],
-    [{ requestIdToken: () => Promise.reject(new Error('Error Message: self-signed certificate in certificate chain')) }, /^AZURE_OIDC_UNAVAILABLE: .*SSL_CERT_FILE/s],
+    [
+      {
+        requestIdToken: () => Promise.reject(new Error('Error Message: self-signed certificate in certificate chain')),
+      },
+      /^AZURE_OIDC_UNAVAILABLE: .*SSL_CERT_FILE/s,
+    ],
     [{ tenantId: '99999999-9999-4999-8999-999999999999' }, /^AZURE_SIGN_IN_FAILED: the vault belongs to tenant 1111/],
     [{ clientId: undefined }, /^AZURE_SIGN_IN_FAILED: .*Azure CLI is not installed/],
   ])('with %o it says %s', async (settings, text) => {

@@ -25,15 +25,13 @@ export async function readProjects(read: Reader, { spec, status }: Application):
   if (!own) return []
   const listed = attempt(() => parseDocument(settings?.data?.globalProjects ?? ''))
   const globals: GlobalProject[] = Array.isArray(listed) ? listed.filter(isMapping) : []
-  const inherited = globals.filter(({ projectName, labelSelector }) => projectName && selects(labelSelector ?? {}, own))
+  const inherited = globals.filter(({ projectName, labelSelector }) => projectName && selects(labelSelector, own))
   const projects = await Promise.all(inherited.map(({ projectName }) => get(projectName)))
   return [own, ...projects.filter((project) => project !== undefined)]
 }
 
-function selects(
-  { matchLabels, matchExpressions }: V1LabelSelector,
-  { metadata: { labels = {} } }: KubeObject,
-): boolean {
+function selects(selector: V1LabelSelector | undefined, { metadata: { labels = {} } }: KubeObject): boolean {
+  const { matchLabels, matchExpressions } = selector ?? {}
   const hasLabels = Object.entries(matchLabels ?? {}).every(([key, value]) => labels[key] === value)
   const meetsExpressions = (matchExpressions ?? []).every(({ key, operator, values }) => {
     const isListed = values?.some((value) => value === labels[key]) === true
