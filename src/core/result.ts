@@ -133,7 +133,6 @@ export interface Result {
 
 /** What a run hands to the report besides the Result. Each part becomes a file, with an output for its path. */
 export interface Attachments {
-  /** YAML, without secrets. */
   /** Prints the manifests. Each of their texts is redacted by itself, since redacting the whole would break the YAML. */
   manifests?: (redact: (text: string) => string) => string
   /** Any JSON value; it is redacted before it is written. */

@@ -1,7 +1,8 @@
 const LONGEST = 2_000
 
-/** Shortens a status message that has yet to be redacted. It cuts at a space, since half a secret would slip past the redaction. */
+/** Shortens a status message that has yet to be redacted. It cuts between words or JSON fields, since half a secret would slip past the redaction. */
 export function shorten(text: string): string {
   if (text.length <= LONGEST) return text
-  return `${text.slice(0, Math.max(text.lastIndexOf(' ', LONGEST), text.lastIndexOf('\n', LONGEST), 0))}…`
+  const gaps = [' ', '\n', ',"'].map((gap) => text.lastIndexOf(gap, LONGEST))
+  return `${text.slice(0, Math.max(...gaps, 0))}…`
 }

@@ -10,8 +10,13 @@ import { secretFields } from './secrets.ts'
 const HIDDEN = '(hidden)'
 const CHANGED = '(hidden, changed)'
 const OPEN_IN_A_SECRET = ['apiVersion', 'kind', 'type', 'immutable', 'metadata']
+const OPEN_IN_METADATA = [
+  ...['name', 'generateName', 'namespace', 'labels', 'finalizers', 'ownerReferences'],
+  ...['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'deletionTimestamp', 'managedFields'],
+]
 const CREDENTIAL = String.raw`(password|passwd|passphrase|token|secret|credentials?|(api|access|private|secret)[-_]?key)`
 const CREDENTIAL_NAME = new RegExp(`${CREDENTIAL}$`, 'i')
+const CREDENTIAL_ANNOTATION = new RegExp(String.raw`${CREDENTIAL}(\.value)?$`, 'i')
 /** Text that embeds a Secret, ciphertext, a private key, or a URL with a credential. */
 const SECRET_TEXTS = [
   [/kind["']?: *["']?secret\b/i, /data["']?:/i],
@@ -33,8 +38,7 @@ export class Concealment {
   /** The values of the Secrets among `objects` are hidden wherever they recur, as in a chart's values. */
   constructor(objects: readonly KubeObject[], purpose: Purpose = 'diff') {
     const secrets = objects.flatMap(secretsIn).map((secret) => ({ ...secret, ...KINDS.secret }))
-    const names = new Set(objects.flatMap(({ kind, metadata }) => [kind, metadata.name, metadata.namespace]))
-    this.#secretValues = new TextSet(secretFields(secrets).difference(names))
+    this.#secretValues = new TextSet(secretFields(objects, secrets))
     this.#hidesSuspects = purpose === 'diff'
   }
 
@@ -62,14 +66,7 @@ export class Concealment {
     if (isMapping(value)) {
       const fields = Object.entries(value).map(([key, field]) => {
         const old = isMapping(earlier) ? earlier[key] : undefined
-        if (key === 'metadata' && isSecret(value) && isMapping(field)) {
-          const annotations = this.#conceal(
-            field.annotations,
-            isMapping(old) ? old.annotations : undefined,
-            this.#hidesSuspects,
-          )
-          return [key, isMapping(annotations) ? { ...field, annotations } : field]
-        }
+        if (key === 'metadata' && isSecret(value) && isMapping(field)) return [key, this.#concealMetadata(field, old)]
         const isSuspect = this.#hidesSuspects && isCredentialField(value, key)
         return [key, this.#conceal(field, old, isHidden || isSuspect || isSecretField(value, key))]
       })
@@ -79,6 +76,23 @@ export class Concealment {
     return earlier === undefined || earlier === value ? HIDDEN : CHANGED
   }
 
+  /** A Secret's metadata may hold its values too: by a slip of the indentation, or in an annotation. */
+  #concealMetadata(metadata: Record<string, unknown>, earlier: unknown): unknown {
+    const fields = Object.entries(metadata).map(([key, field]) => {
+      if (OPEN_IN_METADATA.includes(key)) return [key, field]
+      const old = isMapping(earlier) ? earlier[key] : undefined
+      if (key !== 'annotations' || this.#hidesSuspects || !isMapping(field))
+        return [key, this.#conceal(field, old, true)]
+      // A file keeps the annotations that controllers act on.
+      const annotations = Object.entries(field).map(([name, text]) => [
+        name,
+        this.#conceal(text, text, CREDENTIAL_ANNOTATION.test(name)),
+      ])
+      return [key, Object.fromEntries(annotations) as unknown]
+    })
+    return Object.fromEntries(fields)
+  }
+
   #isSecretText(value: unknown): boolean {
     if (typeof value !== 'string') return false
     if (this.#hidesSuspects && CREDENTIAL_SETTING.test(value)) return true
@@ -86,11 +100,16 @@ export class Concealment {
   }
 }
 
-/** A Secret whose kind or API version is misspelt holds real values all the same. A reference to one has a kind too, but no data. */
+/** A Secret whose kind or API version is misspelt holds real values all the same. A reference to one has a kind too, but only names. */
 function isSecret(fields: Record<string, unknown>): boolean {
   const { kind } = fields
   const isNamedSo = typeof kind === 'string' && distance(kind.toLowerCase(), 'secret') <= 2
-  return isNamedSo && Object.keys(fields).some((key) => /data/i.test(key))
+  return (
+    isNamedSo &&
+    Object.entries(fields).some(
+      ([key, field]) => /data/i.test(key) || (isMapping(field) && !/selector|labels|ref/i.test(key)),
+    )
+  )
 }
 
 function isSecretField(parent: Record<string, unknown>, key: string): boolean {

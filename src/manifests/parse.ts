@@ -6,6 +6,8 @@ import { tagsOf, type Dialect } from './scalars.ts'
 
 const MOST_MIB = 16
 const MOST_DEPTH = 500
+/** The largest CRDs have about 150,000 tokens. Each token of a document takes memory until that document ends. */
+const MOST_TOKENS = 500_000
 /** Go's YAML libraries end a line at these characters, and ours does not, so the two would read different values. */
 const OTHER_LINE_ENDS = /[\u0085\u2028\u2029]/
 
@@ -55,8 +57,14 @@ export function parseYaml(text: string, origin: string, reading: Reading = {}): 
 function* tokensOf(text: string, origin: string, lines: LineCounter): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine)
   lines.addNewLine(0)
+  let count = 0
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme)
+    for (const token of parser.next(lexeme)) {
+      count = 0
+      yield token
+    }
+    if (++count > MOST_TOKENS)
+      throw new BeyondLimits(origin, `one of its documents has more than the limit of ${MOST_TOKENS} YAML tokens`)
     if (parser.stack.length > MOST_DEPTH)
       throw new BeyondLimits(origin, `it is nested deeper than the limit of ${MOST_DEPTH} levels`)
   }

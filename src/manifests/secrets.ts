@@ -1,6 +1,7 @@
 import { isMapping } from '../core/json.ts'
+import { TextSet } from '../core/text-set.ts'
 import { KINDS } from '../kube/kinds.ts'
-import { isKind, type Manifest } from '../kube/objects.ts'
+import { isKind, type KubeObject, type Manifest } from '../kube/objects.ts'
 
 // Masking `true` or a cluster's name would garble the log, and the runner would drop every output that holds it.
 const SHORTEST_MASK = 8
@@ -12,11 +13,34 @@ const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g
 const COMMON_LINE =
   /^(-----(BEGIN|END) |(- )?((apiVersion|kind|name|namespace|type): \S+|[\w-]+:( (\{\}|\[\]|true|false))?)$)/
 
-/** Returns the Secret values to mask. We never print them, but another program's message might. */
-export function secretFields(objects: readonly Manifest[]): Set<string> {
-  const names = new Set(objects.flatMap(({ metadata }) => [metadata.name, metadata.namespace]))
-  const fields = objects.filter((object) => isKind(object, KINDS.secret)).flatMap(fieldsOfSecret)
-  return new Set(fields.filter((field) => !names.has(field)))
+/**
+ * Returns the Secret values to mask. We never print them, but another program's message might. A value that is part of
+ * a name, a kind or a key of `objects`, such as `postgres`, is public already, and masking it would garble them.
+ */
+export function secretFields(
+  objects: readonly KubeObject[],
+  secrets = objects.filter((object) => isKind(object, KINDS.secret)) as Manifest[],
+): Set<string> {
+  const fields = new Set(secrets.flatMap(fieldsOfSecret))
+  if (fields.size === 0) return fields
+  const search = new TextSet(fields)
+  for (const identifier of new Set(objects.flatMap(identifiersOf))) {
+    for (const [start, end] of search.occurrencesIn(identifier)) fields.delete(identifier.slice(start, end))
+  }
+  return fields
+}
+
+function identifiersOf(object: KubeObject): string[] {
+  const { apiVersion, kind, metadata } = object
+  const labels = entriesOf(metadata.labels).map(([, value]) => value)
+  return [apiVersion, kind, metadata.name, metadata.namespace ?? '', ...labels, ...keysAndImagesIn(object)]
+}
+
+function keysAndImagesIn(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(keysAndImagesIn)
+  if (!isMapping(value)) return []
+  const image = typeof value.image === 'string' && 'name' in value ? [value.image] : []
+  return [...Object.keys(value), ...image, ...Object.values(value).flatMap(keysAndImagesIn)]
 }
 
 function fieldsOfSecret(secret: Manifest): string[] {

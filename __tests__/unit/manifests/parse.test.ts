@@ -2,6 +2,7 @@ import { describe, expect, test } from '@jest/globals'
 import * as fc from 'fast-check'
 import { parseManifests } from '../../../src/manifests/parse.ts'
 import { toYaml } from '../../../src/manifests/print.ts'
+import { secretFields } from '../../../src/manifests/secrets.ts'
 
 const HEAD = 'apiVersion: v1\nkind: Thing\nmetadata: {name: a}\n'
 const specOf = (yaml: string) => parseManifests(`${HEAD}spec: ${yaml}`, 'a.yaml')[0].spec
@@ -46,6 +47,7 @@ describe('parseManifests', () => {
 
   test.each([
     ['larger than the limit of 16 MiB', () => 'x'.repeat(17 * 2 ** 20)],
+    ['more than the limit of 500000 YAML tokens', () => `spec:\n${'- 1\n'.repeat(250_000)}`],
     ['nested deeper than the limit of 500 levels', () => '['.repeat(2 ** 20)],
   ])('refuses a text that is %s', (limit, make) => {
     expect(() => specOf(make())).toThrow(limit)
@@ -107,5 +109,31 @@ describe('toYaml', () => {
     expect(text).toContain('data:\n  a: (hidden)\nstringData:\n  b: (hidden)\n')
     expect(text).not.toContain('hunter2')
     expect(objects[0].data).toEqual({ a: 'hunter2' })
+  })
+
+  test.each([
+    { metadata: { name: 'a', stringData: { pin: 'hunter2' } } },
+    { metadata: { name: 'a', data: { pin: 'hunter2' } } },
+    { metadata: { name: 'a', annotations: { 'openshift.io/token-secret.value': 'hunter2' } } },
+    { kind: 'Template', objects: [{ kind: 'Secret', stringDate: { pin: 'hunter2' } }] },
+  ])('hides the misplaced value in %j', (fields) => {
+    expect(toYaml([{ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'a' }, ...fields }])).not.toContain('hunter2')
+  })
+
+  test('keeps the names, keys and images that a Secret only repeats', () => {
+    const stringData = { database: 'postgres', stage: 'production', a: 'Deployment', b: 'containers' }
+    const annotations = { 'argocd.argoproj.io/sync-wave': '-1' }
+    const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'a', annotations }, stringData }
+    const deployment = {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { name: 'db', namespace: 'production-eu' },
+      spec: { containers: [{ name: 'postgres', image: 'postgres:17' }] },
+    }
+    expect(secretFields([secret, deployment])).not.toContain('containers')
+    expect(parseManifests(toYaml([secret, deployment]), 'a.yaml')).toMatchObject([
+      { metadata: { annotations } },
+      deployment,
+    ])
   })
 })
