@@ -10,7 +10,8 @@ export function credentialIn(input: string, value: string): { fault: string; fix
   }
   // This is no job for `URL`, which refuses a password that holds a slash.
   const userInfo = value.slice(0, value.lastIndexOf('@') + 1).replace(/^\s*\w+:\/\//, '')
-  if (input !== 'api-proxy-url' || !/:[^@]/.test(userInfo)) return undefined
+  // A user name alone is a token if it is long.
+  if (input !== 'api-proxy-url' || !/:[^@]|^.{21}/.test(userInfo)) return undefined
   return {
     fault: 'holds a password',
     fix: 'Name a secret for api-proxy-url under `secrets`, and replace the password.',

@@ -36,11 +36,13 @@ function entriesOf(line: string, number: number): string[] {
 
 function isDistinguishedName(content: string, number: number): boolean {
   const parts = (content.match(/(?:\\.|[^,])+/g) ?? []).map((part) => part.trim()).filter(Boolean)
-  if (parts.filter((part) => DN_ATTRIBUTE.test(part)).length < Math.min(parts.length, 2)) return false
-  // A name ends with its domain, so a common name after that starts another.
+  const known = parts.filter((part) => DN_ATTRIBUTE.test(part)).length
+  const isAllAttributes = parts.every((part) => ANY_ATTRIBUTE.test(part))
+  if (known < (isAllAttributes ? 1 : 2)) return false
+  // A name ends with its domain, organization or country, so a common name after that starts another.
   const startsAnother = (part: string, index: number): boolean =>
-    /^cn\b/i.test(part) && /^dc\b/i.test(parts[index - 1] ?? '')
-  if (parts.every((part) => ANY_ATTRIBUTE.test(part)) && !parts.some(startsAnother)) return true
+    /^cn\b/i.test(part) && /^(dc|o|c)\b/i.test(parts[index - 1] ?? '')
+  if (isAllAttributes && !parts.some(startsAnother)) return true
   const fix = 'Give each distinguished name a line of its own, and write a comma inside a value as \\,.'
   throw new BadLine(number, 'holds a distinguished name and something else', fix)
 }

@@ -20,8 +20,11 @@ export function startsWithAssignment(text: string): boolean {
   return ASSIGNMENT.test(text.split('\n').find(hasContent)?.trim() ?? '')
 }
 
-/** Reads the text of `terraform output`, and `KEY=value` lines. A list gives its strings. */
-export function parseAssignments(text: string): [name: string, value: unknown][] {
+/**
+ * Reads the text of `terraform output`, and `KEY=value` lines. A list gives its strings. A name that is set
+ * again keeps its last value, as in a shell, unless it `mustAgree`.
+ */
+export function parseAssignments(text: string, mustAgree: (name: string) => boolean): [name: string, value: unknown][] {
   const lines = text.split('\n').map((line) => line.trim())
   const assignments = new Map<string, unknown>()
   for (let at = 0; at < lines.length; at++) {
@@ -30,7 +33,8 @@ export function parseAssignments(text: string): [name: string, value: unknown][]
     const { name, start } = assignmentOn(line, at + 1)
     const end = endOfValue(start, lines, at)
     const value = valueOf(start, lines.slice(at + 1, end + 1), MAP_LEVELS)
-    if (assignments.has(name) && !isDeepStrictEqual(assignments.get(name), value)) throw repeatedKeyAt(at + 1)
+    const isChanged = assignments.has(name) && !isDeepStrictEqual(assignments.get(name), value)
+    if (isChanged && mustAgree(name)) throw repeatedKeyAt(at + 1)
     assignments.set(name, value)
     at = end
   }

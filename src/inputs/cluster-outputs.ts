@@ -5,6 +5,7 @@ import { credentialsIn, worthMasking } from '../parsing/credentials.ts'
 import { parseDocument, unwrapMapping, valueAt } from '../parsing/document.ts'
 import { checkSize } from '../parsing/text.ts'
 import { parseAssignments, startsWithAssignment } from './assignments.ts'
+import { FACT_SYNTAX } from './fact-syntax.ts'
 
 export interface Output {
   readonly name: string
@@ -69,7 +70,8 @@ function secretsOfText(text: string): string[] {
 }
 
 function entriesOf(text: string): [string, unknown][] {
-  if (startsWithAssignment(text)) return parseAssignments(text)
+  const facts = Object.keys(FACT_SYNTAX).map(normalizeName)
+  if (startsWithAssignment(text)) return parseAssignments(text, (name) => facts.includes(normalizeName(name)))
   const document = parseDocument(text) ?? {}
   if (!isMapping(document)) throw new BadValue('it is neither a JSON or YAML mapping nor name = value lines')
   return Object.entries(ENVELOPES.map((path) => valueAt(document, ...path)).find(isMapping) ?? document)

@@ -79,6 +79,7 @@ test.each([
   [`${CLUSTER}    with:\n      gitops-repo-token: hunter2`, 5, 'is a secret'],
   [`${CLUSTER}defaults:\n  with: { kubeconfig: hunter2 }`, 5, 'is a secret'],
   [`${CLUSTER}    with: { api-proxy-url: 'http://u:hunter2@proxy' }`, 4, 'holds a password'],
+  [`${CLUSTER}    with: { api-proxy-url: 'http://hunter2hunter2hunter2@proxy' }`, 4, 'holds a password'],
   [`${CLUSTER}    secrets: { kubeconfig: '' }`, 4, 'must be the name of a secret'],
   [`${CLUSTER}    secrets: { kubeconfig: '\${{ hunter2 }}' }`, 4, 'must be the name of a secret'],
   [`${CLUSTER}    secrets: { profile: A }`, 4, 'is not a secret input'],

@@ -14,6 +14,7 @@ test('admins come one per line or with commas', () => {
 test.each([
   'CN=Argo Admins,OU=Groups,DC=example,DC=com',
   'cn=admins, cn=groups, dc=example',
+  'name=admins,dc=com',
   'CN=Doe\\, Jane,O=Example',
   'CN=Team #1 @ Oslo,OU=Groups',
 ])('the distinguished name %s is one admin', (name) => {
@@ -25,6 +26,7 @@ test.each([
 test.each([
   'admins, CN=a,DC=example',
   'CN=a,DC=example,CN=b,DC=example',
+  'cn=a,ou=g,o=corp,cn=b,ou=g,o=corp',
   'a\np, role:readonly, *, *, *, allow',
   'g, b, role:admin',
   '"a"',

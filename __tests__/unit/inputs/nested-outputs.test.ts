@@ -32,6 +32,7 @@ describe('nested facts', () => {
     ['one output, with its name given', { cluster: EU }, 'prod-eu'],
     ['one output that has a type', stringify({ aro: { type: 'hosted', ...EU } }), undefined],
     ['one output that has no name', { cluster: { ...EU, cluster_name: null } }, 'prod-eu'],
+    ['one output beside the name', { cluster_name: 'prod-eu', cluster: { ...EU, cluster_name: null } }, undefined],
     ['a map of one', { clusters: { eu: EU } }, undefined],
     ['a map, by key', { clusters: { 'prod-us': US, 'prod-eu': { ...EU, cluster_name: null } } }, 'prod-eu'],
     ['a map, by name', { clusters: { us: US, eu: EU } }, 'prod-eu'],
@@ -51,6 +52,13 @@ describe('nested facts', () => {
 
   test('are not mixed into outputs that name a cluster themselves', () => {
     expect(factsOf({ cluster_name: 'hub', spoke: EU })).toEqual({ name: 'hub', publishable: { cluster_name: 'hub' } })
+    expect(factsOf({ cluster_name: 'hub', cluster: EU }).apiUrl).toBeUndefined()
+  })
+
+  test('of a cluster under another name are not taken for the target of outputs that can serve alone', () => {
+    const { settings, warnings } = read(inputsOf({ tenant_id: FACTS.tenant_id, hub: EU }))
+    expect(settings.cluster).toMatchObject({ name: undefined, apiUrl: undefined })
+    expect(warnings).toEqual([expect.stringContaining('Set cluster-name to one of: prod-eu.')])
   })
 
   test('of another kind of cluster are passed over', () => {
@@ -62,6 +70,7 @@ describe('nested facts', () => {
     [{ clusters: CLUSTERS }, undefined, 'it holds several clusters'],
     [{ clusters: CLUSTERS }, 'prod-ap', 'none of its clusters has the name'],
     [{ clusters: { 'prod-us': { api_url: US.api_url } } }, 'prod-eu', 'none of its clusters has the name'],
+    [{ 'prod-us': { api_url: US.api_url } }, 'prod-eu', 'none of its clusters has the name'],
     [{ cluster: US }, 'prod-eu', 'none of its clusters has the name'],
     [{ blue: EU, green: EU }, 'prod-eu', 'several of its clusters have the name'],
   ])('no cluster is guessed from %j and %s', (outputs, name, cause) => {

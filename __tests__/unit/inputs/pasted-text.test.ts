@@ -42,6 +42,7 @@ test.each([
 test.each([
   '# a:\u00a0b\ncluster_name: a\nnote: "b:\u00a0c"\nprice: 5\u00a0EUR\nsteps: |\n  ```\n  \u00a0d\n  ```',
   'cluster_name: \u00a0a\u00a0',
+  'CLUSTER_NAME=a\nOTHER=1\nOTHER=2',
   'CLUSTER_NAME=\u00a0a\u00a0\nCLUSTER_NAME=\u00a0a',
   'cluster_name = "a"\nsteps = <<EOT\n```\nb\u00a0= c\n```\nEOT',
   '{"cluster_name": "a", "list": [{"b": "b"}, {"b": ["b", "b"]}], "b": "\u00a0"}',
