@@ -9,6 +9,7 @@ import { leaseServer } from './api/server.ts'
 import { EntraApp } from './azure/entra-app.ts'
 import { IS_REAL, timeoutOf } from './back-end.ts'
 import { ArgoCd } from './controllers/argocd/controller.ts'
+import { Console } from './controllers/console.ts'
 import { ExternalSecrets } from './controllers/external-secrets.ts'
 import { collectGarbage } from './controllers/garbage.ts'
 import { GitOpsOperator } from './controllers/gitops-operator.ts'
@@ -58,6 +59,8 @@ const PULL_SECRET = pullSecretFor([
   'registry.redhat.io',
 ])
 const AZURE_PULL_SECRET = pullSecretFor(['arohcpocp.azurecr.io'])
+const BARE_CLASSIC_PULL_SECRET = pullSecretFor(['arosvc.azurecr.io'])
+const CLASSIC_PULL_SECRET = pullSecretFor(['arosvc.azurecr.io', 'quay.io', 'registry.redhat.io'])
 const FULL_PULL_SECRET = pullSecretFor(['quay.io', 'registry.redhat.io'])
 
 export async function startCluster(options = {}) {
@@ -73,6 +76,7 @@ export class Cluster extends Client {
   jobs = new Jobs(this)
   pullSecrets = new PullSecrets(this)
   olm = new Olm(this)
+  console = new Console(this)
   real = IS_REAL ? new RealBackEnd(this) : undefined
   gitops = this.real?.gitops ?? new GitOpsOperator(this)
   argo = this.real?.argo ?? new ArgoCd(this)
@@ -91,7 +95,8 @@ export class Cluster extends Client {
     this.options = { ...DEFAULTS, externalAuth: onAzure ? 'ready' : 'none', ...options }
     this.delays = { ...DELAYS, ...options.delays }
     this.vault = options.vault ?? new Map([['redhat-pull-secret', PULL_SECRET]])
-    this.originalPullSecret = onAzure ? AZURE_PULL_SECRET : FULL_PULL_SECRET
+    const classic = options.withoutPullSecret ? BARE_CLASSIC_PULL_SECRET : CLASSIC_PULL_SECRET
+    this.originalPullSecret = { Azure: AZURE_PULL_SECRET, classic }[this.options.platform] ?? FULL_PULL_SECRET
   }
 
   async boot() {
@@ -110,7 +115,16 @@ export class Cluster extends Client {
     else collectGarbage(this)
     runDeployments(this)
     runStatefulSets(this)
-    const standIns = [this.kubelet, this.jobs, this.pullSecrets, this.olm, this.gitops, this.argo, this.externalSecrets]
+    const standIns = [
+      this.kubelet,
+      this.jobs,
+      this.pullSecrets,
+      this.olm,
+      this.console,
+      this.gitops,
+      this.argo,
+      this.externalSecrets,
+    ]
     await Promise.all(standIns.map((standIn) => standIn.start?.()))
     await this.settle()
   }

@@ -26,7 +26,7 @@ export function dockerSecret(id, content) {
 }
 
 /** Terraform's outputs for the cluster. */
-export function factsOf({ name, platform, version }, url) {
+export function factsOf({ name, platform, version, isGovernment }, url) {
   const common = { cluster_name: name, cluster_version: version, api_url: url, api_visibility: 'Public' }
   if (platform === 'KubeVirt' || platform === 'Agent') return common
   const type = platform === 'classic' ? 'openShiftClusters' : 'hcpOpenShiftClusters'
@@ -38,7 +38,7 @@ export function factsOf({ name, platform, version }, url) {
     resource_group_name: `${name}-rg`,
     tenant_id: TENANT,
     key_vault_name: `${name}-kv`,
-    key_vault_uri: `https://${name}-kv.vault.azure.net/`,
+    key_vault_uri: `https://${name}-kv.vault.${isGovernment ? 'usgovcloudapi' : 'azure'}.net/`,
     eso_client_id: '33333333-3333-4333-8333-333333333333',
     entra_client_id: '44444444-4444-4444-8444-444444444444',
     entra_web_redirect_uris: [`https://openshift-gitops-server-openshift-gitops.${appsDomain(name)}/auth/callback`],
@@ -104,9 +104,12 @@ export async function setExternalAuth(cluster, state) {
   const spec = state === 'none' ? { type: 'IntegratedOAuth' } : { type: 'OIDC', oidcProviders: [provider] }
   await cluster.apply(manifest('Authentication', 'cluster', { spec }))
   const data = encodeData({ clientSecret: cluster.consoleSecret })
-  await (state === 'ready'
-    ? cluster.apply(manifest('Secret', CONSOLE_SECRET, { data }))
-    : cluster.remove('Secret', CONSOLE_SECRET))
+  if (state !== 'ready') return cluster.remove('Secret', CONSOLE_SECRET)
+  // Upstream's script makes both of these.
+  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' }
+  const subjects = [{ apiGroup: roleRef.apiGroup, kind: 'User', name: 'deployer@example.com' }]
+  await cluster.apply(manifest('ClusterRoleBinding', 'entra-cluster-admin', { roleRef, subjects }))
+  await cluster.apply(manifest('Secret', CONSOLE_SECRET, { data }))
 }
 
 function nodeStatus(kubeletPort) {

@@ -5,7 +5,7 @@ import { canonical, decodeData } from './api/objects.ts'
 const PASSING = /^(Pod|Job|Event|InstallPlan|APIService|IPAddress|ServiceCIDR|FlowSchema|PriorityLevelConfiguration)$/
 const HOUSEKEEPING = /^(kubernetes$|(extension|kube)-apiserver-)/
 const INCIDENTAL =
-  /^(uid|resourceVersion|generation|creationTimestamp|managedFields|status|clusterIPs?|olm\.generated-by)$/
+  /^(uid|resourceVersion|generation|creationTimestamp|managedFields|status|clusterIPs?|olm\.generated-by|.*\/oauth-secret-version)$/
 
 /** What two clusters must share to count as ending in the same state. Each one's own secrets and address are named. */
 export function snapshotOf(cluster) {

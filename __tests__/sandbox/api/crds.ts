@@ -11,6 +11,8 @@ const BASE = {
   'authentications.config.openshift.io': clusterWide('Authentication', 'v1'),
   'clusteroperators.config.openshift.io': clusterWide('ClusterOperator', 'v1'),
   'clusterversions.config.openshift.io': clusterWide('ClusterVersion', 'v1'),
+  'consoles.config.openshift.io': clusterWide('Console', 'v1'),
+  'operatorhubs.config.openshift.io': clusterWide('OperatorHub', 'v1'),
   'infrastructures.config.openshift.io': clusterWide('Infrastructure', 'v1'),
   'routes.route.openshift.io': namespaced('Route', 'v1'),
   'catalogsources.operators.coreos.com': namespaced('CatalogSource', 'v1alpha1'),

@@ -11,9 +11,10 @@ import { scratch } from '../run-folder.ts'
 import { Entra } from './entra.ts'
 import { KeyVault } from './key-vault.ts'
 import { ResourceManager } from './resource-manager.ts'
+import { Roles } from './roles.ts'
 
 const LOGIN_HOSTS = ['login.microsoftonline.com', 'login.microsoftonline.us']
-const ARM_HOST = 'management.azure.com'
+const ARM_HOSTS = ['management.azure.com', 'management.usgovcloudapi.net']
 const VAULT_DOMAINS = ['vault.azure.net', 'vault.usgovcloudapi.net']
 
 /** The Azure around `cluster`: its facts name the tenant, the vault and the resource, and `cluster.vault` is the vault. */
@@ -34,14 +35,15 @@ export class Azure {
   constructor(cluster) {
     this.cluster = cluster
     this.entra = new Entra(cluster)
-    this.keyVault = new KeyVault(cluster, this.entra)
-    this.arm = new ResourceManager(cluster, this.entra)
+    this.roles = new Roles(cluster)
+    this.keyVault = new KeyVault(cluster, this.entra, this.roles)
+    this.arm = new ResourceManager(cluster, this.entra, this.roles)
   }
 
   async boot() {
     const https = this.createServer()
     const vault = new URL(this.cluster.facts.key_vault_uri).hostname
-    for (const host of [...LOGIN_HOSTS, ARM_HOST, vault]) this.destinations[host] = https
+    for (const host of [...LOGIN_HOSTS, ...ARM_HOSTS, vault]) this.destinations[host] = https
     this.proxy = await startHttpProxy(this.destinations)
     const github = await listen(createHttpServer((request, response) => this.#serve(request, response)))
     this.#servers = [this.proxy, github]
@@ -55,7 +57,7 @@ export class Azure {
 
   /** A server for all of Azure's hosts, for a proxy to hand sockets to. */
   createServer() {
-    const hosts = [...LOGIN_HOSTS, ARM_HOST, ...VAULT_DOMAINS.map((domain) => `*.${domain}`)]
+    const hosts = [...LOGIN_HOSTS, ...ARM_HOSTS, ...VAULT_DOMAINS.map((domain) => `*.${domain}`)]
     return createServer(certificateFor('azure', hosts), (request, response) => this.#serve(request, response))
   }
 
@@ -115,7 +117,7 @@ export class Azure {
       const service = new URLSearchParams(request.body).has('client_secret') ? 'client secret' : 'entra'
       return [service, () => this.entra.answer(request)]
     }
-    if (hostname === ARM_HOST) return this.arm.dispatch(request)
+    if (ARM_HOSTS.includes(hostname)) return this.arm.dispatch(request)
     if (!request.headers.authorization) return ['challenge', () => this.keyVault.challenge(request)]
     return ['vault', () => this.keyVault.read(request)]
   }

@@ -20,6 +20,8 @@ export class Entra {
   domain = 'sandbox.onmicrosoft.com'
   /** The subjects of the identity's federated credentials. */
   trusted = [SUBJECT]
+  /** The subject of the job's token. */
+  subject = SUBJECT
   #unspent = new Map()
   #resources = new Map()
   #requestToken
@@ -35,7 +37,7 @@ export class Entra {
 
   idToken({ url, headers }) {
     if (headers.authorization !== `Bearer ${this.requestToken}`) return { status: 401, body: { message: 'Bad token' } }
-    const claims = { iss: ISSUER, sub: SUBJECT, aud: url.searchParams.get('audience') }
+    const claims = { iss: ISSUER, sub: this.subject, aud: url.searchParams.get('audience') }
     const value = `${encode({ alg: 'RS256' })}.${encode(claims)}.${this.#secret()}`
     this.#unspent.set(value, claims)
     return { body: { value } }
@@ -44,7 +46,9 @@ export class Entra {
   answer(request) {
     const { facts, entraApp, externalSecrets } = this.#cluster
     const [, tenant, endpoint] = /^\/([^/]*)\/?(.*)$/.exec(request.url.pathname)
-    if (![facts.tenant_id, this.domain].includes(tenant)) return entraError(90002, `Tenant '${tenant}' not found.`, 400)
+    const isOtherCloud = this.#cluster.options.isGovernment && !request.url.hostname.endsWith('.us')
+    if (isOtherCloud || ![facts.tenant_id, this.domain].includes(tenant))
+      return entraError(90002, `Tenant '${tenant}' not found.`, 400)
     if (endpoint === 'v2.0/.well-known/openid-configuration') return { body: entraApp.discovery() }
     if (endpoint === 'discovery/v2.0/keys') return { body: entraApp.signingKeys() }
     if (endpoint !== 'oauth2/v2.0/token') return { status: 404, body: '' }
@@ -76,18 +80,22 @@ export class Entra {
   }
 
   #grant(form) {
-    const token = this.issue(form.get('scope').replace(/\/+\.default.*/, ''))
+    const token = this.issue(form.get('scope').replace(/\/+\.default.*/, ''), form.get('client_id'))
     return { body: { token_type: 'Bearer', expires_in: 3599, access_token: token } }
   }
 
   /** An access token for one resource, such as `https://vault.azure.net`. */
-  issue(resource) {
+  issue(resource, clientId = this.clientId) {
     const token = this.#secret()
-    this.#resources.set(token, resource)
+    this.#resources.set(token, { resource, clientId })
     return token
   }
 
-  accepts = ({ headers }, resource) => this.#resources.get(headers.authorization?.replace('Bearer ', '')) === resource
+  /** The client ID in the request's token, if that is one for `resource`. */
+  callerOf({ headers }, resource) {
+    const token = this.#resources.get(headers.authorization?.replace('Bearer ', ''))
+    return token?.resource === resource ? token.clientId : undefined
+  }
 
   /** A stand-in for `az` after azure/login or `az login --identity`, to put on PATH. */
   cliScript({ isManagedIdentity = false } = {}) {

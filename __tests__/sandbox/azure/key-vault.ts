@@ -1,13 +1,18 @@
 import { azureError } from './replies.ts'
+import { READ_SECRET } from './roles.ts'
 
 const resourceOf = ({ hostname }) => `https://${hostname.replace(/^[^.]*\./, '')}`
 
 /** Serves `cluster.vault` and the other vaults that External Secrets reads. */
 export class KeyVault {
+  /** The dates on which secrets expire, by name. The vault serves them afterwards too. */
+  expiries = new Map()
   #cluster
   #entra
+  #roles
 
-  constructor(cluster, entra) {
+  constructor(cluster, entra, roles) {
+    this.#roles = roles
     this.#cluster = cluster
     this.#entra = entra
   }
@@ -20,12 +25,17 @@ export class KeyVault {
 
   read(request) {
     const { url, method } = request
-    if (!this.#entra.accepts(request, resourceOf(url))) return this.challenge(request)
+    const caller = this.#entra.callerOf(request, resourceOf(url))
+    if (!caller) return this.challenge(request)
     const name = /^\/secrets\/([^/]+)\/?$/.exec(url.pathname)?.[1]
     if (method !== 'GET' || !name) return azureError(403, 'Forbidden', 'The caller may only read.', 'ForbiddenByRbac')
+    const id = `${this.#roles.vaultId(url.hostname.split('.')[0])}/secrets/${name}`
+    if (!this.#roles.allows(caller, READ_SECRET, id))
+      return azureError(403, 'Forbidden', 'Caller is not authorized to perform action on resource.', 'ForbiddenByRbac')
     const known = [...this.#cluster.externalSecrets.vaults].find(([address]) => URL.parse(address)?.host === url.host)
     const value = (known?.[1] ?? this.#cluster.vault).get(name)
     if (value === undefined) return azureError(404, 'SecretNotFound', `There is no secret ${name} in this vault.`)
-    return { body: { value, id: `${url.origin}/secrets/${name}/0123456789abcdef`, attributes: { enabled: true } } }
+    const exp = this.expiries.has(name) ? Math.floor(this.expiries.get(name) / 1000) : undefined
+    return { body: { value, id: `${url.origin}/secrets/${name}/0123456789abcdef`, attributes: { enabled: true, exp } } }
   }
 }

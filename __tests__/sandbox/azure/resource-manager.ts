@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto'
 import { tool } from '../run-folder.ts'
 import { azureError } from './replies.ts'
 
-const ORIGIN = 'https://management.azure.com'
 const SUBJECT = ['CN=system:customer-break-glass:system-admin', 'O=system:masters']
 /** Azure issues a credential in each of these, since a cluster whose last update failed may well work. */
 const TERMINAL_STATES = ['Succeeded', 'Failed', 'Canceled']
@@ -20,8 +19,10 @@ export class ResourceManager {
   #operations = new Map()
   #cluster
   #entra
+  #roles
 
-  constructor(cluster, entra) {
+  constructor(cluster, entra, roles) {
+    this.#roles = roles
     this.#cluster = cluster
     this.#entra = entra
   }
@@ -40,7 +41,7 @@ export class ResourceManager {
     ]
     const unknown = ['unknown', '', true, () => azureError(404, 'ResourceNotFound', `${path} was not found.`)]
     const [service, , , answer] = routes.find(([, method, matches]) => matches && method === request.method) ?? unknown
-    return [service, () => this.#refusal(request) ?? answer()]
+    return [service, () => this.#refusal(request, service) ?? answer()]
   }
 
   get #isClassic() {
@@ -51,8 +52,37 @@ export class ResourceManager {
     return { url: this.#cluster.facts.api_url, visibility: 'Public', ...this.api }
   }
 
-  #refusal(request) {
-    if (!this.#entra.accepts(request, ORIGIN)) return azureError(401, 'InvalidAuthenticationToken', 'Invalid token.')
+  get #origin() {
+    return `https://management.${this.#cluster.options.isGovernment ? 'usgovcloudapi.net' : 'azure.com'}`
+  }
+
+  /** The action that a request takes, and where. The rights to an operation are those on its resource group. */
+  #needOf(service) {
+    const { cluster_id: id } = this.#cluster.facts
+    const type = id.split('/').at(-2)
+    return {
+      cluster: [`${type}/read`, id],
+      credential: [`${type}/${this.#isClassic ? 'listAdminCredentials' : 'requestAdminCredential'}/action`, id],
+      status: ['locations/hcpOperationStatuses/read', this.#roles.resourceGroup],
+      result: ['locations/hcpOperationResults/read', this.#roles.resourceGroup],
+    }[service]
+  }
+
+  #refusal(request, service) {
+    if (request.url.origin !== this.#origin) return azureError(404, 'SubscriptionNotFound', 'No such subscription.')
+    const caller = this.#entra.callerOf(request, this.#origin)
+    if (!caller) {
+      const challenge = `Bearer authorization_uri="https://login.windows.net/${this.#cluster.facts.tenant_id}", error="invalid_token"`
+      return {
+        ...azureError(401, 'InvalidAuthenticationToken', 'Invalid token.'),
+        headers: { 'www-authenticate': challenge },
+      }
+    }
+    const [action, scope] = this.#needOf(service) ?? []
+    if (action && !this.#roles.allows(caller, `Microsoft.RedHatOpenShift/${action}`, scope)) {
+      const message = `The client '${caller}' does not have authorization to perform action 'Microsoft.RedHatOpenShift/${action}'.`
+      return azureError(403, 'AuthorizationFailed', message)
+    }
     const versions = this.#isClassic ? ['2025-07-25'] : this.apiVersions
     if (versions.includes(request.url.searchParams.get('api-version'))) return undefined
     return azureError(400, 'NoRegisteredProviderFound', `The supported api-versions are ${versions.join()}.`)
@@ -60,11 +90,16 @@ export class ResourceManager {
 
   #read() {
     const provisioningState = next(this.states)
-    return { body: { properties: { provisioningState, [this.#isClassic ? 'apiserverProfile' : 'api']: this.#api } } }
+    const kms = { vaultName: this.#cluster.facts.key_vault_name }
+    const hosted = { api: this.#api, etcd: { dataEncryption: { customerManaged: { kms } } } }
+    return {
+      body: { properties: { provisioningState, ...(this.#isClassic ? { apiserverProfile: this.#api } : hosted) } },
+    }
   }
 
+  /** A classic cluster's kubeconfig never names an authority. */
   #list() {
-    return { body: { kubeconfig: btoa(this.#cluster.kubeconfig({ server: this.#api.url })) } }
+    return { body: { kubeconfig: btoa(this.#cluster.kubeconfig({ server: this.#api.url, ca: '' })) } }
   }
 
   #start({ url, body }) {
@@ -77,7 +112,7 @@ export class ResourceManager {
     this.#operations.set(id, { csr, states: [...this.operationStates] })
     const subscription = this.#cluster.facts.cluster_id.split('/', 3).join('/')
     const link = (kind) =>
-      `${ORIGIN}${subscription}/providers/Microsoft.RedHatOpenShift/locations/eastus/${kind}/${id}${url.search}`
+      `${this.#origin}${subscription}/providers/Microsoft.RedHatOpenShift/locations/eastus/${kind}/${id}${url.search}`
     return {
       status: 202,
       headers: { 'azure-asyncoperation': link('hcpOperationStatuses'), location: link('hcpOperationResults') },

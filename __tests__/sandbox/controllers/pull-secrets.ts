@@ -35,6 +35,11 @@ export class PullSecrets {
   async start() {
     const cluster = this.#cluster
     this.#onNodes = cluster.originalPullSecret
+    // A cluster with its own control plane gives its nodes the cluster's pull secret, and no other.
+    if (cluster.options.platform === 'classic') {
+      const follow = () => (this.#onNodes = contentOf(cluster.peek('Secret', 'openshift-config/pull-secret')))
+      cluster.control('machine config', ['Secret'], follow)
+    }
     if (cluster.options.platform !== 'Azure') return
     await cluster.create(dockerSecret('kube-system/original-pull-secret', cluster.originalPullSecret))
     await cluster.create(syncerFor(cluster.originalPullSecret, false))

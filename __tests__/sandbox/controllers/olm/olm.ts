@@ -8,6 +8,7 @@ import { runInstallPlans } from './install-plans.ts'
 import { bundleOf, isNewer, MARKETPLACE, packageManifest, PACKAGES, withDefaults } from './packages.ts'
 import { Subscriptions } from './subscriptions.ts'
 
+const DEFAULT_CATALOGS = ['redhat-operators', 'community-operators']
 const POD_FAULTS = ['image-pull', 'unschedulable', 'crash-loop', 'slow']
 const FAULTS = [
   ...POD_FAULTS,
@@ -106,7 +107,20 @@ export class Olm {
     new Subscriptions(cluster).start()
     runInstallPlans(cluster)
     runCsvs(cluster)
-    await Promise.all(['redhat-operators', 'community-operators'].map((name) => this.setCatalog(name, 'ready')))
+    if (cluster.options.withoutPullSecret) await this.#startDisabled()
+    else await Promise.all(DEFAULT_CATALOGS.map((name) => this.setCatalog(name, 'ready')))
+  }
+
+  /** Azure disables the catalogs of a classic cluster that has no pull secret. One that is enabled appears. */
+  async #startDisabled() {
+    const cluster = this.#cluster
+    const sources = ['certified-operators', ...DEFAULT_CATALOGS].map((name) => ({ name, disabled: true }))
+    await cluster.create(manifest('OperatorHub', 'cluster', { spec: { sources } }))
+    cluster.control('marketplace', ['OperatorHub'], () => {
+      const { spec } = cluster.peek('OperatorHub', 'cluster')
+      const enabled = spec.sources.filter(({ name, disabled }) => !disabled && !this.#catalogStates.has(name))
+      return each(enabled, ({ name }) => this.setCatalog(name, 'needs-pull-secret'))
+    })
   }
 
   /** Two passes, since one may have begun before the change. */
