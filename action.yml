@@ -50,17 +50,21 @@ inputs:
   api-url:
     description: The URL of the cluster's API. A kubeconfig for another server is refused.
   api-visibility:
-    description: '`public` or `private`. Picks the overlay of that name when nothing else picks one.'
+    description: '`public` or `private`. Picks the overlay of that name when nothing else picks one. For a new cluster, Azure tells it.'
   tenant-id:
-    description: The Entra tenant. Falls back to the variable `AZURE_TENANT_ID`.
+    description: The Entra tenant. Falls back to the environment variable `AZURE_TENANT_ID`, then to the one that Azure names.
   key-vault-name:
-    description: The Key Vault that holds the pull secret. Follows from `key-vault-uri`.
+    description: >-
+      The Key Vault that holds the pull secret and the console's client secret. Follows from `key-vault-uri`. Without either,
+      the vault of the cluster's etcd key is tried.
   key-vault-uri:
     description: The URI of that Key Vault. Follows from `key-vault-name`.
   eso-client-id:
     description: The client ID of the identity with which External Secrets reads the Key Vault.
   entra-client-id:
     description: The Entra application for Argo CD sign-in. Used only if the cluster does not tell which one its console has.
+  entra-client-secret-name:
+    description: The name of the console's client secret in the Key Vault. It is copied to the cluster, so that people can sign in.
   pull-secret-key-vault-secret-name:
     description: The name of the pull secret in the Key Vault. Falls back to `redhat-pull-secret`.
 
@@ -82,8 +86,8 @@ inputs:
     default: 'false'
   azure-client-id:
     description: >-
-      The client ID of the Azure identity that trusts this workflow. Needs `id-token: write`. Falls back to the variable
-      `AZURE_CLIENT_ID`, then to whoever `az login` has signed in.
+      The client ID of the Azure identity that trusts this workflow. Needs `id-token: write`. Falls back to the
+      environment variable `AZURE_CLIENT_ID`, then to whoever `az login` has signed in.
 
   # Pull secret
   pull-secret:
@@ -144,16 +148,24 @@ inputs:
   sops-age-key:
     description: The age key with which Flux decrypts SOPS files. Only with the `flux` engine.
 
-  # Argo CD
+  # Sign-in
   sso:
     description: >-
-      Entra sign-in for Argo CD. `auto` sets it up when the cluster's external authentication is ready, `required`
-      fails when it is not, and `off` leaves sign-in alone. The admins are set in any case.
+      Entra sign-in for the console and Argo CD. `auto` sets it up and warns of what is missing, `required` fails instead,
+      and `off` leaves sign-in alone. The admins are set in any case.
     default: auto
+  cluster-admin-groups:
+    description: >-
+      Groups that are bound to cluster-admin, one per line or with commas. For Entra, their object IDs. They are Argo CD's
+      admins too, unless its own inputs are given. They stay until this is given again; `none` revokes them.
+  cluster-admin-users:
+    description: Users that are bound to cluster-admin, likewise. For Entra, what the cluster's username claim holds.
+
+  # Argo CD
   argocd-admin-groups:
     description: >-
       Groups that are Argo CD admins, one per line or with commas. For Entra, their object IDs. A distinguished name
-      takes a line of its own.
+      takes a line of its own. `none` empties the list.
   argocd-admin-users:
     description: Users that are Argo CD admins, one per line or with commas. For Entra, their object IDs or addresses.
   gitops-bridge:
@@ -177,6 +189,12 @@ outputs:
     description: The URL of the cluster's API.
   overlay:
     description: The overlay that was chosen.
+  console-url:
+    description: The URL of the OpenShift console.
+  console-status:
+    description: >-
+      Whether the console lets people sign in through external authentication: `available`, `unavailable` or `unknown`.
+      It is `skipped` on a cluster without that, and under `sso: off`.
   argocd-url:
     description: The URL of Argo CD.
   sso-status:

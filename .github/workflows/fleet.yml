@@ -185,6 +185,7 @@ jobs:
           key-vault-uri: ${{ matrix.with.key-vault-uri }}
           eso-client-id: ${{ matrix.with.eso-client-id }}
           entra-client-id: ${{ matrix.with.entra-client-id }}
+          entra-client-secret-name: ${{ matrix.with.entra-client-secret-name }}
           pull-secret-key-vault-secret-name: ${{ matrix.with.pull-secret-key-vault-secret-name }}
           kubeconfig-path: ${{ matrix.with.kubeconfig-path }}
           kube-context: ${{ matrix.with.kube-context }}
@@ -207,6 +208,8 @@ jobs:
           approve-install-plans: ${{ matrix.with.approve-install-plans }}
           engine: ${{ matrix.with.engine }}
           sso: ${{ matrix.with.sso }}
+          cluster-admin-groups: ${{ matrix.with.cluster-admin-groups }}
+          cluster-admin-users: ${{ matrix.with.cluster-admin-users }}
           argocd-admin-groups: ${{ matrix.with.argocd-admin-groups }}
           argocd-admin-users: ${{ matrix.with.argocd-admin-users }}
           gitops-bridge: ${{ matrix.with.gitops-bridge }}

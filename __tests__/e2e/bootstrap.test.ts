@@ -77,7 +77,16 @@ describe('a new cluster, with its pull secret in Key Vault', () => {
   })
 
   test('the log has a group for each phase, and the summary tells the story', () => {
-    const phases = ['Inputs', 'Connect', 'Preflight', 'Pull secret', 'Operators', 'Argo CD', 'Converge']
+    const phases = [
+      'Inputs',
+      'Connect',
+      'Preflight',
+      'Cluster sign-in',
+      'Pull secret',
+      'Operators',
+      'Argo CD',
+      'Converge',
+    ]
     expect([...first.log.matchAll(/^::group::(.*)$/gm)].map(([, title]) => title)).toEqual(phases)
     expect(first.result).toMatchObject({ schemaVersion: 1, converged: true, phases: phases.map((name) => ({ name })) })
     for (const part of [first.outputs['argocd-url'], 'gitops-1.19', '```mermaid']) expect(first.summary).toContain(part)

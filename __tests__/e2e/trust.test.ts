@@ -9,6 +9,7 @@ import { makeCertificates, startGitHost } from '../sandbox/git/https-server.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { startHttpProxy } from '../sandbox/network/http-proxy.ts'
 import { listen } from '../sandbox/network/ports.ts'
+import { runCommands } from '../sandbox/printed-commands.ts'
 import { scratch } from '../sandbox/run-folder.ts'
 
 const cluster = useCluster()
@@ -49,6 +50,13 @@ describe('the API', () => {
       expect(run.errors.join()).not.toContain('new kubeconfig')
       expect(run.requests).toEqual([])
     }
+  })
+
+  test('is trusted through the certificate that the printed command saves', async () => {
+    const refused = await plan({ inputs: withoutCa() })
+    const cwd = scratch('certificate')
+    await runCommands(refused.result.problems[0].fix, /^openssl /, { cwd })
+    expect(await plan({ inputs: withoutCa(), env: { SSL_CERT_FILE: join(cwd, 'api-ca.pem') } })).toSucceed()
   })
 
   test("is judged by the kubeconfig's authority alone when it names one, as kubectl does", async () => {

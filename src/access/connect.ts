@@ -80,7 +80,8 @@ async function findAccess(options: ConnectOptions, azure: Azure, longestWaitMs: 
 async function accessFromAzure(options: ConnectOptions, cluster: AroCluster): Promise<Access> {
   const { settings, log } = options
   const source = 'the kubeconfig that Azure issued'
-  const { url, visibility } = await cluster.provisioned()
+  const inAzure = await cluster.provisioned()
+  const { url, visibility } = inAzure
   // An admin credential takes minutes and cannot be withdrawn, so first check that the API server can be reached.
   if (url) {
     requireServer(cluster.object, url, settings.cluster.apiUrl)
@@ -96,7 +97,7 @@ async function accessFromAzure(options: ConnectOptions, cluster: AroCluster): Pr
   requireServer(source, selection.server, settings.cluster.apiUrl)
   const issued = selection.load()
   const user = { ...issued.user, keyData: issued.user.keyData ?? keyData }
-  return verifyAccess(options, { ...issued, user }, NEW_CREDENTIAL_MS)
+  return { ...(await verifyAccess(options, { ...issued, user }, NEW_CREDENTIAL_MS)), inAzure }
 }
 
 function select(source: string, file: KubeconfigFile, context: string | undefined, log: Log): Selection {

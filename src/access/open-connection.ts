@@ -56,7 +56,7 @@ function tlsOptions({ source, cluster }: KubeContext, credential: ExecCredential
         ca: ca ?? (isVerified ? trustedAuthorities() : undefined),
         cert,
         key,
-        allowPartialTrustChain: ca !== undefined,
+        allowPartialTrustChain: true,
       }),
     ),
     rejectUnauthorized: !cluster.skipTLSVerify,

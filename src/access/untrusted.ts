@@ -1,6 +1,7 @@
 import { Agent } from 'node:https'
 import { isIP } from 'node:net'
 import { Failure } from '../core/problem.ts'
+import { shellWord } from '../core/shell.ts'
 import { issuerAt, notTrustedBy, TRUST_ON_RUNNER } from '../core/unknown-issuer.ts'
 import { createAgent } from './agent.ts'
 import { hostOf } from './proxy.ts'
@@ -25,5 +26,15 @@ export async function explainUntrusted({ server, proxy, serverName, hasOwnCa }: 
   }
   return hasOwnCa
     ? failure(`its certificate ${notTrustedBy('the kubeconfig', issuer)}`, TRUST_IN_KUBECONFIG)
-    : failure(`its certificate ${notTrustedBy('the runner', issuer)}`, TRUST_ON_RUNNER)
+    : failure(`its certificate ${notTrustedBy('the runner', issuer)}`, `${TRUST_ON_RUNNER}\n${howToSave(server, name)}`)
+}
+
+function howToSave(server: string, name: string): string {
+  const { hostname, port } = new URL(server)
+  const address = shellWord(`${hostname}:${port || '443'}`)
+  return (
+    'The kubeconfig names no authority, and Azure gives a classic ARO cluster with a custom domain no public certificate. ' +
+    'To save the one that it has, run this on a network that you trust:\n' +
+    `openssl s_client -connect ${address} -servername ${shellWord(name)} -showcerts </dev/null | sed -n '/BEGIN CERT/,/END CERT/p' > api-ca.pem`
+  )
 }

@@ -1,3 +1,4 @@
+import type { ClusterInAzure } from '../azure/aro-cluster.ts'
 import type { RunContext } from '../core/run-context.ts'
 import type { Settings } from '../core/settings.ts'
 import type { Connection } from '../kube/connection.ts'
@@ -11,6 +12,8 @@ import { chooseProxy } from './proxy.ts'
 export interface Access {
   readonly connection: Connection
   readonly apiUrl: string
+  /** Known if Azure has issued the credential. */
+  readonly inAzure?: ClusterInAzure
   /** Renders a self-contained kubeconfig for this connection, with its credential and proxy. */
   kubeconfig(): string
 }

@@ -7,6 +7,7 @@ import type { RunContext } from '../core/run-context.ts'
 import type { ResourceManager } from './arm.ts'
 import { createCertificateRequest, type CertificateRequest } from './certificate-request.ts'
 import { refusalOf } from './refusal.ts'
+import { credentialRole, isClassic, operationsRole } from './roles.ts'
 
 const HCP_VERSION = '2026-10-01'
 // The fallback for a region that lacks the stable API version. Older previews take no certificate request.
@@ -20,9 +21,15 @@ const ENDED_BADLY = ['Failed', 'Canceled']
 const AFTER_UPDATE =
   'Azure issues no credential meanwhile, though the API server usually answers. Run again when that has ended, or pass a kubeconfig.'
 
-export interface ClusterApi {
+interface ClusterApi {
   readonly url?: string
   readonly visibility?: string
+}
+
+/** What Resource Manager tells about a cluster. `url` and `visibility` are those of its API. */
+export interface ClusterInAzure extends ClusterApi {
+  /** The vault with the key that encrypts etcd. */
+  readonly etcdVaultName?: string
 }
 
 export interface IssuedCredential {
@@ -32,7 +39,12 @@ export interface IssuedCredential {
 }
 
 interface ClusterResource {
-  properties?: { provisioningState?: string; api?: ClusterApi; apiserverProfile?: ClusterApi }
+  properties?: {
+    provisioningState?: string
+    api?: ClusterApi
+    apiserverProfile?: ClusterApi
+    etcd?: { dataEncryption?: { customerManaged?: { kms?: { vaultName?: string } } } }
+  }
 }
 
 /** An Azure Red Hat OpenShift cluster, with a hosted control plane (HCP) or classic, as Resource Manager shows it. */
@@ -50,30 +62,31 @@ export class AroCluster {
   constructor(resourceId: string, arm: ResourceManager, context: RunContext, longestWaitMs = Infinity) {
     this.object = `Azure cluster ${resourceId.slice(resourceId.lastIndexOf('/') + 1)}`
     this.#id = resourceId
-    this.#isClassic = /\/openShiftClusters\/[^/]+$/i.test(resourceId)
+    this.#isClassic = isClassic(resourceId)
     this.#arm = arm
     this.#context = context
     this.#patienceMs = longestWaitMs < Infinity ? longestWaitMs : undefined
     this.#version = this.#isClassic ? CLASSIC_VERSION : HCP_VERSION
   }
 
-  /** Waits until Azure has finished its work on the cluster, and returns the URL and visibility of its API. */
-  provisioned(): Promise<ClusterApi> {
+  /** Waits until Azure has finished its work on the cluster. */
+  provisioned(): Promise<ClusterInAzure> {
     // The key takes a second or more to generate, so that starts now. An error surfaces where it is awaited.
     if (!this.#isClassic) (this.#certificateRequest ??= createCertificateRequest()).catch(() => undefined)
 
     return retry(this.#context, async () => {
-      const { provisioningState: state = 'in no known state', api, apiserverProfile } = await this.#read()
+      const { provisioningState: state = 'in no known state', api, apiserverProfile, etcd } = await this.#read()
       // Azure gives out a classic cluster's credential during an update, so a run with a limit does not wait for its end.
       const isUsable = this.#isClassic && this.#patienceMs !== undefined && UPDATING.includes(state)
-      const clusterApi = api ?? apiserverProfile ?? {}
-      if (state === 'Succeeded' || isUsable) return clusterApi
+      const { url, visibility } = api ?? apiserverProfile ?? {}
+      const found = { url, visibility, etcdVaultName: etcd?.dataEncryption?.customerManaged?.kms?.vaultName }
+      if (state === 'Succeeded' || isUsable) return found
       const details = `For details: az resource show --ids ${this.#id}`
-      if (ENDED_BADLY.includes(state) && clusterApi.url) {
+      if (ENDED_BADLY.includes(state) && url) {
         this.#context.log.warning(
           `${this.object} is ${state} since its last operation. It has an API, so the run goes on. ${details}`,
         )
-        return clusterApi
+        return found
       }
       const code = 'AZURE_CLUSTER_UNAVAILABLE'
       if (ENDED_BADLY.includes(state) || state === 'Deleting') {
@@ -102,7 +115,8 @@ export class AroCluster {
 
   async #read(): Promise<NonNullable<ClusterResource['properties']>> {
     const code = 'AZURE_CLUSTER_UNAVAILABLE'
-    const reply = await this.#arm.send({ method: 'GET', url: this.#path(), code, object: this.object, scope: this.#id })
+    const role = credentialRole(this.#id)
+    const reply = await this.#arm.send({ method: 'GET', url: this.#path(), code, object: this.object, role })
     if (reply.status === 200) return (fieldsOf(reply.bodyAsText) as ClusterResource).properties ?? {}
 
     const { codes, message } = refusalOf(reply.bodyAsText)
@@ -146,9 +160,8 @@ export class AroCluster {
 
   async #credentialCall(method: 'GET' | 'POST', url: string, body?: object): Promise<PipelineResponse> {
     const code = 'AZURE_CREDENTIAL_FAILED'
-    // A GET reads an operation, which lies outside the resource group, so its role is needed on the subscription.
-    const scope = method === 'GET' ? this.#id.split('/', 3).join('/') : this.#id
-    const reply = await this.#arm.send({ method, url, body, code, object: this.object, scope })
+    const role = method === 'GET' ? operationsRole(this.#id) : credentialRole(this.#id)
+    const reply = await this.#arm.send({ method, url, body, code, object: this.object, role })
     if (reply.status < 300) return reply
 
     const cause = `Azure answered ${reply.status}: ${refusalOf(reply.bodyAsText).message}`

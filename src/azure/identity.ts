@@ -51,6 +51,12 @@ export class Identity {
     return this.#settings.clientId ?? '<the identity of the Azure CLI>'
   }
 
+  /** Whether a sign-in needs the resource to say which tenant it belongs to. */
+  get lacksTenant(): boolean {
+    const { clientId, tenantId, requestIdToken } = this.#settings
+    return clientId !== undefined && requestIdToken !== undefined && tenantId === undefined
+  }
+
   /** Gets a token, without retrying. `ownerTenantId` is the tenant that the resource says it belongs to. */
   async token(scope: string, ownerTenantId?: string): Promise<AccessToken> {
     const { clientId, tenantId = ownerTenantId } = this.#settings

@@ -7,9 +7,10 @@ import { vaultNameOf } from './vault-name.ts'
 export interface VaultSecret {
   readonly vaultUri: string
   readonly name: string
+  /** For the fixes: the file from which the user would store it, and a sentence on how to do without the vault. */
+  readonly file: string
+  readonly alternative: string
 }
-
-const OR_INPUT = 'Or pass the pull-secret input.'
 
 export function describeSecret({ vaultUri, name }: VaultSecret): string {
   return `Key Vault secret ${vaultNameOf(vaultUri)}/${name}`
@@ -27,7 +28,7 @@ export function vaultFailure(
   const which = `--vault-name ${vault} --name ${secret.name}`
   const problem = (code: ErrorCode, cause: string, fix: string): Problem => ({ code, object, cause, fix })
   const unreachable = (cause: string): Failure => {
-    const fix = `Check key-vault-name, and that the runner can resolve and reach ${secret.vaultUri}. ${OR_INPUT}`
+    const fix = `Check key-vault-name, and that the runner can resolve and reach ${secret.vaultUri}. ${secret.alternative}`
     return new RetryableError(problem('KEY_VAULT_UNREACHABLE', cause, fix), HICCUP_MS)
   }
 
@@ -42,7 +43,7 @@ export function vaultFailure(
     return new RetryableError(problem('KEY_VAULT_UNREACHABLE', cause, 'Run again later.'), OUTAGE_MS)
   }
   if (status === 404) {
-    const fix = `Store it: az keyvault secret set ${which} --file pull-secret.json --output none\n${OR_INPUT}`
+    const fix = `Store it: az keyvault secret set ${which} --file ${secret.file} --output none\n${secret.alternative}`
     return new Failure(problem('KEY_VAULT_SECRET_MISSING', 'the vault has no such secret', fix))
   }
   if (codes.includes('SecretDisabled')) {
@@ -53,12 +54,12 @@ export function vaultFailure(
     const address = /Client address: ([\w.:]*\w)/.exec(message)?.[1] ?? '<address>'
     const fix =
       `Use a runner with an allowed address, or allow this one: ` +
-      `az keyvault network-rule add --name ${vault} --ip-address ${address}\n${OR_INPUT}`
+      `az keyvault network-rule add --name ${vault} --ip-address ${address}\n${secret.alternative}`
     return new Failure(problem('KEY_VAULT_FORBIDDEN', "the vault's firewall does not allow the runner's address", fix))
   }
   if (codes.includes('ForbiddenByConnection')) {
     const cause = 'the vault has public access off, and the runner did not come through its private link'
-    const fix = `Use a runner in a VNet with the vault's private endpoint and private DNS zone. ${OR_INPUT}`
+    const fix = `Use a runner in a VNet with the vault's private endpoint and private DNS zone. ${secret.alternative}`
     return new Failure(problem('KEY_VAULT_FORBIDDEN', cause, fix))
   }
   if (codes.includes('AccessDenied') || codes.includes('ForbiddenByPolicy')) {
@@ -82,5 +83,5 @@ export function vaultFailure(
     )
   }
   const cause = `the vault answered ${status} ${codes.join('/')}: ${message}`
-  return new Failure(problem('KEY_VAULT_FORBIDDEN', cause, `Correct what the message names. ${OR_INPUT}`))
+  return new Failure(problem('KEY_VAULT_FORBIDDEN', cause, `Correct what the message names. ${secret.alternative}`))
 }

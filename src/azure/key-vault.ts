@@ -11,13 +11,18 @@ import { ReplyRecorder } from './reply-recorder.ts'
 // A read includes the sign-in, whose steps have timeouts of their own.
 const READ_TIMEOUT_MS = 45_000
 
+export interface StoredSecret {
+  readonly value: string
+  readonly expiresOn?: Date
+}
+
 /** One attempt. A failure that may heal is a RetryableError. */
 export async function readSecret(
   secret: VaultSecret,
   identity: Identity,
   deadline: Deadline,
   timeoutMs = READ_TIMEOUT_MS,
-): Promise<string> {
+): Promise<StoredSecret> {
   const { SecretClient } = await import('@azure/keyvault-secrets')
   trustSystem()
   const credential: TokenCredential = {
@@ -27,10 +32,10 @@ export async function readSecret(
   try {
     // Each attempt gets a new client, because a client whose sign-in failed sends its next request without a token.
     const client = new SecretClient(secret.vaultUri, credential, recorder.options)
-    const { value } = await within(timeoutMs, deadline, describeSecret(secret), (abortSignal) =>
+    const { value = '', properties } = await within(timeoutMs, deadline, describeSecret(secret), (abortSignal) =>
       client.getSecret(secret.name, { abortSignal }),
     )
-    return value ?? ''
+    return { value, expiresOn: properties.expiresOn }
   } catch (error) {
     if (isUnknownIssuer(recorder.fault)) {
       const explained = await explainUnknownIssuer(secret.vaultUri)

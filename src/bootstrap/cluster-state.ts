@@ -1,3 +1,5 @@
+import type { ClusterInAzure } from '../azure/aro-cluster.ts'
+import { vaultUriIn } from '../azure/vault-name.ts'
 import { together } from '../core/problem.ts'
 import { metadataRef } from '../features/metadata/metadata.ts'
 import { KINDS, type ConfigMap, type Node } from '../kube/kinds.ts'
@@ -15,7 +17,12 @@ export const CLUSTER_STATE_RIGHTS = [
 ]
 
 /** Reads what several features need, in one round trip. */
-export async function readClusterState({ engine, log, result }: Session, read: Reader): Promise<ClusterState> {
+export async function readClusterState(
+  session: Session,
+  read: Reader,
+  inAzure: ClusterInAzure = {},
+): Promise<ClusterState> {
+  const { settings, engine, log, result } = session
   const [version, infrastructure, nodes, metadata, root] = await together([
     read.get<ClusterVersion>({ ...KINDS.clusterVersion, name: 'version' }),
     read.get<Infrastructure>({ ...KINDS.infrastructure, name: 'cluster' }),
@@ -31,5 +38,7 @@ export async function readClusterState({ engine, log, result }: Session, read: R
     `OpenShift ${openshiftVersion ?? 'of unknown version'} on ${platform ?? 'an unknown platform'}, ${hosted ? 'hosted' : 'own'} control plane`,
   )
   const isHosted = infrastructure?.status?.controlPlaneTopology ? hosted : undefined
-  return { openshiftVersion, isHosted, nodes, metadata, root }
+  const apiVisibility = (['public', 'private'] as const).find((one) => one === inAzure.visibility?.toLowerCase())
+  const etcdVaultUri = vaultUriIn(settings.cluster, inAzure.etcdVaultName)
+  return { openshiftVersion, isHosted, apiVisibility, etcdVaultUri, nodes, metadata, root }
 }

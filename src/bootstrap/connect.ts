@@ -29,14 +29,18 @@ export async function connectAndRead(session: Session, features: readonly Featur
   const { settings, policy, log, result, attachments } = session
   // The ways into a cluster load only here, so that a dry run starts without them.
   const { connect } = await import('../access/connect.ts')
-  const azure = createAzure({ ...settings.azure, tenantId: settings.cluster.tenantId }, session)
+  const { tenantId, isGovernment } = settings.cluster
+  const azure = createAzure({ ...settings.azure, tenantId, isGovernment }, session)
   const access = await connect(session, azure, policy.longestWaitMs)
   result.cluster.apiUrl = access.apiUrl
   const first = runOn(access.connection, session)
 
   const accessReview = reviewAccess(first, [...CLUSTER_STATE_RIGHTS, ...features.flatMap((one) => one.rights(session))])
   accessReview.catch(() => undefined)
-  const reads = together([readClusterState(session, first.kube), session.engine.readTracking(first.kube)])
+  const reads = together([
+    readClusterState(session, first.kube, access.inAzure),
+    session.engine.readTracking(first.kube),
+  ])
   const [cluster, tracking] = await reads.catch(async (error: unknown) => {
     // The review names all missing rights, where a refused read names one.
     failOn([(await accessReview).problem])

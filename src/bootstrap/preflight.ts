@@ -15,7 +15,7 @@ import type { Session } from './session.ts'
 export async function preflight(session: Session, connected: Connected, plan: Plan): Promise<void> {
   const { run, cluster, azure, accessReview } = connected
   try {
-    const decisions = overlayOnCluster(session, previousSource({ ...run, cluster })).then((overlay) =>
+    const decisions = overlayOnCluster(session, cluster, previousSource({ ...run, cluster })).then((overlay) =>
       plan.decide({ ...run, overlay: readablePart(run, overlay), cluster, azure }),
     )
     const rights = accessReview.then(({ problem }) => failOn([problem]))

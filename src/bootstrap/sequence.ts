@@ -1,5 +1,8 @@
 import { failOn, together } from '../core/problem.ts'
 import type { Engine } from '../engines/engine.ts'
+import { classicAro } from '../features/classic-aro/feature.ts'
+import { clusterAdmins } from '../features/cluster-admins/feature.ts'
+import { consoleSignIn } from '../features/console/feature.ts'
 import { externalAuth } from '../features/external-auth/feature.ts'
 import { externalSecretsAfterSync } from '../features/external-secrets/after-sync.ts'
 import { externalSecrets } from '../features/external-secrets/feature.ts'
@@ -24,10 +27,11 @@ import type { Session } from './session.ts'
  */
 function stepsFor(engine: Engine): Step[] {
   return [
-    { phase: 'Pull secret', features: [pullSecret] },
+    { phase: 'Cluster sign-in', features: [externalAuth, consoleSignIn, clusterAdmins] },
+    { phase: 'Pull secret', features: [classicAro, pullSecret] },
     { phase: 'Operators', features: [operatorChoices] },
     { phase: 'Operators', features: [rendering, overlay, operators] },
-    { phase: engine.title, features: [source, externalAuth, metadata] },
+    { phase: engine.title, features: [source, metadata] },
     { phase: engine.title, features: [externalSecrets, externalSecretsAfterSync, choiceRecord, ...engine.features] },
   ]
 }

@@ -114,6 +114,9 @@ export interface Result {
   readonly cluster: { name?: string; apiUrl?: string; openshiftVersion?: string; platform?: string; hosted?: boolean }
   overlay?: string
   source?: GitSource
+  consoleUrl?: string
+  /** Whether people can sign in to the console through external authentication. */
+  consoleStatus?: 'available' | 'unavailable' | 'unknown' | 'skipped'
   argocdUrl?: string
   ssoStatus?: 'configured' | 'skipped' | 'off'
   /** In Argo CD's words under either engine. `confirmed`: the runner saw that commit at the revision itself. */

@@ -15,6 +15,8 @@ export interface Settings {
   /** A valid dockerconfigjson. */
   readonly pullSecret?: string
   readonly git: GitSettings
+  readonly sso: 'auto' | 'required' | 'off'
+  readonly clusterAdmins: Admins
   readonly argocd: ArgoCdSettings
   readonly sopsAgeKey?: string
   readonly runner: RunnerFacts
@@ -49,6 +51,10 @@ export interface ClusterFacts {
   readonly esoClientId?: string
   readonly entraClientId?: string
   readonly pullSecretName?: string
+  /** The name in the Key Vault of the console's client secret. */
+  readonly entraClientSecretName?: string
+  /** The cluster is in Azure Government. */
+  readonly isGovernment?: boolean
   readonly entraRedirectUris?: readonly string[]
   /** The known cluster facts that are safe to publish, under their Terraform names. */
   readonly publishable: Readonly<Record<string, string>>
@@ -94,10 +100,13 @@ export interface GitSettings {
   readonly knownHosts?: string
 }
 
-export interface ArgoCdSettings {
-  readonly sso: 'auto' | 'required' | 'off'
+/** The word `none` gives an empty list, which revokes what an earlier run was told. */
+export interface Admins {
   readonly adminGroups?: readonly string[]
   readonly adminUsers?: readonly string[]
+}
+
+export interface ArgoCdSettings extends Admins {
   /** Present with `gitops-bridge`. */
   readonly bridge?: {
     readonly labels: Readonly<Record<string, string>>

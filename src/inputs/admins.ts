@@ -12,6 +12,10 @@ const ANY_ATTRIBUTE = /^[a-z\d][\w.-]* *=/i
 export function parseAdmins(text: string): string[] {
   const admins = linesOf(text).flatMap(({ line, number }) => entriesOf(line.replace(/^- /, ''), number))
   if (admins.length === 0) throw new BadValue('it lists nobody', FIX)
+  if (admins.some((admin) => admin.toLowerCase() === 'none')) {
+    if (admins.length === 1) return []
+    throw new BadValue('it has the word none beside other entries', 'Give none alone to empty the list.')
+  }
   admins.forEach((admin, index) => {
     if (/^(role|proj):/i.test(admin)) throw new BadValue(`entry ${index + 1} is a role, not a group or a user`, FIX)
     const words = DN_ATTRIBUTE.test(admin) ? [] : admin.split(/\s/)
@@ -22,6 +26,14 @@ export function parseAdmins(text: string): string[] {
   })
   // Entra writes IDs in lower case, and Argo CD compares exactly.
   return [...new Set(admins.map((admin) => (isGuid(admin) ? admin.toLowerCase() : admin)))]
+}
+
+/** Kubernetes keeps names with `system:` for itself, and some of them stand for everyone. */
+export function parseClusterAdmins(text: string): string[] {
+  const admins = parseAdmins(text)
+  const index = admins.findIndex((admin) => admin.startsWith('system:'))
+  if (index < 0) return admins
+  throw new BadValue(`entry ${index + 1} is one of Kubernetes' own names`, 'Give only the groups and users of people.')
 }
 
 /** A line is a list with commas, or one distinguished name, whose commas are part of it. */

@@ -3,7 +3,7 @@ import { BadValue } from '../parsing/bad-value.ts'
 import { parseAdmins } from './admins.ts'
 import type { InputName } from './names.ts'
 import type { InputReader } from './reader.ts'
-import { linesOf, oneOf, parseBoolean } from './values.ts'
+import { linesOf, parseBoolean } from './values.ts'
 
 const LABEL_VALUE = /^([a-z\d]([\w.-]{0,61}[a-z\d])?)?$/i
 const KEY_PREFIX = /^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/
@@ -20,7 +20,6 @@ export function readArgoCd(inputs: InputReader): ArgoCdSettings {
     }
   }
   return {
-    sso: inputs.read('sso', oneOf('auto', 'required', 'off')) ?? 'auto',
     adminGroups: inputs.read('argocd-admin-groups', parseAdmins),
     adminUsers: inputs.read('argocd-admin-users', parseAdmins),
     bridge: bridge ? { labels, annotations } : undefined,
@@ -28,9 +27,8 @@ export function readArgoCd(inputs: InputReader): ArgoCdSettings {
 }
 
 /** Returns the Argo CD inputs that are in use. Defaults do not count, because the runner always passes them. */
-export function argoCdInputsInUse({ sso, adminGroups, adminUsers, bridge }: ArgoCdSettings): InputName[] {
+export function argoCdInputsInUse({ adminGroups, adminUsers, bridge }: ArgoCdSettings): InputName[] {
   const uses: [InputName, unknown][] = [
-    ['sso', sso !== 'auto'],
     ['argocd-admin-groups', adminGroups],
     ['argocd-admin-users', adminUsers],
     ['gitops-bridge', bridge],

@@ -11,6 +11,9 @@ import { inputText, type InputReader } from './reader.ts'
 
 /** Outputs that are published but not used. They are listed by name, as most formats do not mark sensitive ones. */
 const PASSED_ON = ['cluster_version', 'location', 'oidc_issuer_url', 'resource_group_name', 'subscription_id']
+/** Only the action needs this fact, and publishing it would change the clusters of the first release. */
+const UNPUBLISHED: FactName = 'entra-client-secret-name'
+const GOVERNMENT_AUTHORITY = 'login.microsoftonline.us'
 const REDIRECT_URIS = 'entra_web_redirect_uris'
 
 type Facts = Partial<Record<FactName, { readonly value: string; readonly sensitive: boolean }>>
@@ -28,7 +31,8 @@ export function readClusterFacts(inputs: InputReader): ClusterFacts {
   }
   deriveName(facts)
   deriveTenant(facts, inputs)
-  deriveVault(facts, inputs)
+  const isGovernment = isInGovernment(facts)
+  deriveVault(facts, inputs, isGovernment ? GOVERNMENT_AUTHORITY : process.env.AZURE_AUTHORITY_HOST)
   warnOfNearMisses(inputs, outputs, facts)
   for (const name of FACT_NAMES) {
     // Short and derived facts are masked too, because facts get printed. "public" and "private" are too common to mask.
@@ -45,6 +49,8 @@ export function readClusterFacts(inputs: InputReader): ClusterFacts {
     esoClientId: facts['eso-client-id']?.value,
     entraClientId: facts['entra-client-id']?.value,
     pullSecretName: facts['pull-secret-key-vault-secret-name']?.value,
+    entraClientSecretName: facts['entra-client-secret-name']?.value,
+    ...(isGovernment && { isGovernment }),
     entraRedirectUris: redirectUris(inputs, outputs),
     publishable: publishable(facts, outputs),
   }
@@ -119,12 +125,19 @@ function deriveTenant(facts: Facts, inputs: InputReader): void {
   if (value) facts['tenant-id'] = { value, sensitive: false }
 }
 
+/** A resource ID does not tell its cloud, so that follows from the vault, the API's domain or the sign-in host. */
+function isInGovernment({ 'key-vault-uri': vault, 'api-url': api }: Facts): boolean {
+  if (vault) return vault.value.endsWith('.usgovcloudapi.net/')
+  const isOnItsDomain = api !== undefined && new URL(api.value).hostname.endsWith('.aroapp.azure.us')
+  return isOnItsDomain || (process.env.AZURE_AUTHORITY_HOST ?? '').includes(GOVERNMENT_AUTHORITY)
+}
+
 /** Derives the vault's name from its URI, or the reverse. An input for either beats the outputs for both. */
-function deriveVault(facts: Facts, inputs: InputReader): void {
+function deriveVault(facts: Facts, inputs: InputReader, authority: string | undefined): void {
   const { 'key-vault-name': name, 'key-vault-uri': uri } = facts
   const [nameGiven, uriGiven] = [inputs.has('key-vault-name'), inputs.has('key-vault-uri')]
   if (name && (!uri || (nameGiven && !uriGiven))) {
-    facts['key-vault-uri'] = { ...name, value: vaultUriOf(name.value, uri?.value, process.env.AZURE_AUTHORITY_HOST) }
+    facts['key-vault-uri'] = { ...name, value: vaultUriOf(name.value, uri?.value, authority) }
   } else if (uri && (!name || (uriGiven && !nameGiven))) {
     facts['key-vault-name'] = { ...uri, value: vaultNameOf(uri.value) }
   } else if (name && uri && name.value !== vaultNameOf(uri.value)) {
@@ -149,7 +162,7 @@ function redirectUris(inputs: InputReader, outputs: readonly Output[]): string[]
 /** Leaves out the sensitive facts, and any that would give one away, as a vault's URI does its name. */
 function publishable(facts: Facts, outputs: readonly Output[]): Record<string, string> {
   const known = [
-    ...FACT_NAMES.map((name) => ({ name: terraformName(name), ...facts[name] })),
+    ...FACT_NAMES.filter((name) => name !== UNPUBLISHED).map((name) => ({ name: terraformName(name), ...facts[name] })),
     ...PASSED_ON.map((name) => ({ name, ...outputs.find(({ key }) => key === normalizeName(name)) })),
   ].flatMap(({ name, value, sensitive }) =>
     typeof value === 'string' && value !== WITHHELD ? [{ name, value: value.trim(), sensitive }] : [],

@@ -29,11 +29,8 @@ export const FACT_SYNTAX = {
   'key-vault-uri': parseVaultUri,
   'eso-client-id': parseGuid,
   'entra-client-id': parseGuid,
-  'pull-secret-key-vault-secret-name': matching(
-    /^[a-z\d-]{1,127}$/i,
-    'the name of a Key Vault secret',
-    'Give up to 127 letters, digits and hyphens.',
-  ),
+  'entra-client-secret-name': parseSecretName,
+  'pull-secret-key-vault-secret-name': parseSecretName,
 } as const
 
 export type FactName = keyof typeof FACT_SYNTAX
@@ -44,6 +41,11 @@ export function vaultUriOf(name: string, otherUri?: string, authority = ''): str
     ? new URL(otherUri).hostname.replace(/^[^.]+\./, '')
     : Object.entries(VAULT_SUFFIXES).find(([host]) => authority.includes(host))?.[1]
   return `https://${name}.${suffix ?? 'vault.azure.net'}/`
+}
+
+function parseSecretName(text: string): string {
+  const fix = 'Give up to 127 letters, digits and hyphens.'
+  return matching(/^[a-z\d-]{1,127}$/i, 'the name of a Key Vault secret', fix)(text)
 }
 
 function parseClusterId(text: string): string {

@@ -20,6 +20,7 @@ export const INPUT_NAMES = [
   'key-vault-uri',
   'eso-client-id',
   'entra-client-id',
+  'entra-client-secret-name',
   'pull-secret-key-vault-secret-name',
 
   'kubeconfig',
@@ -53,6 +54,8 @@ export const INPUT_NAMES = [
   'sops-age-key',
 
   'sso',
+  'cluster-admin-groups',
+  'cluster-admin-users',
   'argocd-admin-groups',
   'argocd-admin-users',
   'gitops-bridge',

@@ -4,6 +4,7 @@ import type { ReportSettings, Settings } from '../core/settings.ts'
 import { parseDockerConfig } from '../features/pull-secret/docker-config.ts'
 import { attempt, BadValue } from '../parsing/bad-value.ts'
 import { readAccess, readAzure } from './access.ts'
+import { parseClusterAdmins } from './admins.ts'
 import { argoCdInputsInUse, readArgoCd } from './argocd.ts'
 import { readClusterFacts } from './cluster-facts.ts'
 import { readGit } from './git.ts'
@@ -40,6 +41,11 @@ export function readSettings(log: Log): Settings {
     azure: readAzure(inputs),
     pullSecret: readPullSecret(inputs),
     git: readGit(inputs),
+    sso: inputs.read('sso', oneOf('auto', 'required', 'off')) ?? 'auto',
+    clusterAdmins: {
+      adminGroups: inputs.read('cluster-admin-groups', parseClusterAdmins),
+      adminUsers: inputs.read('cluster-admin-users', parseClusterAdmins),
+    },
     argocd: readArgoCd(inputs),
     sopsAgeKey: readAgeKey(inputs),
     runner: readRunnerFacts(),

@@ -51,7 +51,9 @@ export const KINDS = {
 
   authentication: clusterWide('config.openshift.io/v1', 'Authentication'),
   clusterVersion: clusterWide('config.openshift.io/v1', 'ClusterVersion'),
+  console: clusterWide('config.openshift.io/v1', 'Console'),
   infrastructure: clusterWide('config.openshift.io/v1', 'Infrastructure'),
+  operatorHub: clusterWide('config.openshift.io/v1', 'OperatorHub'),
   route: namespaced('route.openshift.io/v1', 'Route'),
   hostedCluster: namespaced('hypershift.openshift.io/v1beta1', 'HostedCluster'),
   nodePool: namespaced('hypershift.openshift.io/v1beta1', 'NodePool'),

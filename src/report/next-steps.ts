@@ -17,6 +17,7 @@ export function nextSteps(result: Result): string[] {
   if (result.mode === 'verify') return []
 
   const steps = []
+  if (result.consoleStatus === 'available') steps.push('Open the console, and sign in with Microsoft Entra ID.')
   if (result.ssoStatus === 'configured') {
     steps.push('Open Argo CD in a normal browser, not an embedded preview, and sign in with Microsoft Entra ID.')
   }

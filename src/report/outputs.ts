@@ -9,6 +9,8 @@ export function outputsOf(result: Result): Record<string, string> {
     'cluster-name': result.cluster.name,
     'api-url': result.cluster.apiUrl,
     overlay: result.overlay,
+    'console-url': result.consoleUrl,
+    'console-status': result.consoleStatus,
     'argocd-url': result.argocdUrl,
     'sso-status': result.ssoStatus,
     'sync-status': result.sync?.status,

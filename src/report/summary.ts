@@ -105,11 +105,12 @@ function notices({ notices }: Result, limits: Limits): string {
   return section('Notices', bullets(shown), omitted(notices, limits.notices, ELSEWHERE))
 }
 
-function facts({ cluster, overlay, source, sync, ssoStatus, mode }: Result): string {
+function facts({ cluster, overlay, source, sync, consoleUrl, consoleStatus, ssoStatus, mode }: Result): string {
   const traits = [cluster.openshiftVersion, cluster.platform, cluster.hosted && 'hosted control plane']
   const commit = sync?.revision ? ` at ${code(sync.revision.slice(0, 7))}${sync.confirmed ? '' : ' (unconfirmed)'}` : ''
   const known = Object.entries({
     'API server': cluster.apiUrl && code(cluster.apiUrl),
+    Console: [consoleUrl && code(consoleUrl), consoleStatus !== 'skipped' && consoleStatus].filter(Boolean).join(', '),
     OpenShift: text(traits.filter(Boolean).join(', ')),
     Overlay: overlay && code(overlay),
     Source: source && `${code(source.repo)} at ${code(source.revision)}, path ${code(source.path)}`,

@@ -14,7 +14,17 @@ import type { Writer } from './writer.ts'
 export type Findings = Partial<
   Pick<
     Result,
-    'overlay' | 'source' | 'argocdUrl' | 'ssoStatus' | 'sync' | 'tree' | 'operators' | 'syncPlan' | 'changed'
+    | 'overlay'
+    | 'source'
+    | 'consoleUrl'
+    | 'consoleStatus'
+    | 'argocdUrl'
+    | 'ssoStatus'
+    | 'sync'
+    | 'tree'
+    | 'operators'
+    | 'syncPlan'
+    | 'changed'
   >
 >
 

@@ -18,6 +18,9 @@ export interface ClusterState {
   readonly openshiftVersion?: string
   /** Whether the control plane runs outside the cluster. It is unknown if the cluster does not say. */
   readonly isHosted?: boolean
+  /** What Azure has told, if it issued the credential: the API's visibility, and the vault of the etcd key. */
+  readonly apiVisibility?: 'public' | 'private'
+  readonly etcdVaultUri?: string
   readonly nodes: readonly Node[]
   /** What an earlier run recorded about this cluster. */
   readonly metadata?: ConfigMap

@@ -4,6 +4,7 @@ import tls from 'node:tls'
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals'
 import { parse } from 'yaml'
 import { createAzure } from '../../../src/azure/azure.ts'
+import { pullSecretInVault } from '../../../src/features/pull-secret/validation.ts'
 import { pki } from '../../sandbox/api/pki.ts'
 import { ISSUER, SUBJECT } from '../../sandbox/azure/entra.ts'
 import { useAzure } from '../../sandbox/azure/jest.ts'
@@ -33,7 +34,8 @@ function signIn(settings = {}, graceMs = 20, log = recordingLog()) {
   const defaults = { clientId: cloud.entra.clientId, tenantId: cluster.facts.tenant_id, requestIdToken }
   return createAzure({ ...defaults, ...settings }, { deadline: impatientDeadline(graceMs), log })
 }
-const read = (azure = signIn(), uri = cluster.facts.key_vault_uri) => azure.readSecret(uri, 'redhat-pull-secret')
+const read = async (azure = signIn(), keyVaultUri = cluster.facts.key_vault_uri) =>
+  (await azure.readSecret(pullSecretInVault({ keyVaultUri, pullSecretKeyVaultSecretName: 'redhat-pull-secret' }))).value
 const textOf = ({ code, cause, fix }) => `${code}: ${cause}\n${fix}`
 
 describe('signing in', () => {
@@ -153,7 +155,11 @@ describe('an ARO HCP cluster', () => {
 
   test('is awaited, asked once, and its status is polled before its result', async () => {
     Object.assign(cloud.arm, { states: ['Provisioning', 'Succeeded'], operationStates: ['Accepted', 'Succeeded'] })
-    expect(await aro.provisioned()).toEqual({ url: 'https://api.sandbox.test', visibility: 'Public' })
+    expect(await aro.provisioned()).toEqual({
+      url: 'https://api.sandbox.test',
+      visibility: 'Public',
+      etcdVaultName: 'sandbox-kv',
+    })
     const { kubeconfig, privateKey } = await aro.adminCredential()
 
     const services = cloud.requests.map(({ service }) => service)
@@ -187,7 +193,10 @@ describe('an ARO HCP cluster', () => {
       'must not get our token',
       () => cloud.refuse('credential', { status: 202, headers: { location: 'https://elsewhere.test/' } }),
     ],
-    ['--scope /subscriptions/2222', () => cloud.refuse('status', azureError(403, 'AuthorizationFailed', 'No read.'))],
+    [
+      "--role 'ARO HCP operations' --scope '/subscriptions/2222",
+      () => cloud.refuse('status', azureError(403, 'AuthorizationFailed', 'No read.')),
+    ],
   ])('a request that fails is not repeated: %s', async (text, arrange) => {
     arrange()
     const problem = await problemOf(() => aro.adminCredential())

@@ -6,7 +6,13 @@ import { secretValue } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Metadata } from '../metadata/metadata.ts'
 import { DOCKER_CONFIG_KEY } from '../pull-secret/merge.ts'
-import { NO_RED_HAT_ENTRY, placeInVault, readLivePullSecret, readPullSecret } from '../pull-secret/validation.ts'
+import {
+  NO_RED_HAT_ENTRY,
+  placeInVault,
+  pullSecretInVault,
+  readLivePullSecret,
+  readPullSecret,
+} from '../pull-secret/validation.ts'
 
 /**
  * Whether the vault holds a newer pull secret than the cluster, which External Secrets would notice within an hour.
@@ -19,7 +25,7 @@ export async function isRotated(run: Preflight, metadata: Metadata, live: Secret
   const place = placeInVault(metadata)
   let text: string
   try {
-    text = await azure.readSecretOnce(metadata.keyVaultUri, metadata.pullSecretKeyVaultSecretName)
+    text = (await azure.readSecretOnce(pullSecretInVault(metadata))).value
   } catch (error) {
     if (!(error instanceof Failure)) throw error
     log.info(`${place} is not compared with the cluster's pull secret. ${error.message}`)

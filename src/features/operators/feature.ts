@@ -3,6 +3,7 @@ import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe } from '../../kube/objects.ts'
 import { rightsTo, type Feature, type Preflight } from '../../run/feature.ts'
+import { classicAro } from '../classic-aro/feature.ts'
 import { applyDeferred, applyOverlay } from '../overlay/apply.ts'
 import { overlay, withLateChoices, type OverlayPlan } from '../overlay/feature.ts'
 import { checkNamespaces, getNamespaces } from '../overlay/namespaces.ts'
@@ -45,6 +46,8 @@ export const operators: Feature<OperatorPlan> = {
     const [listed, plan] = await together([
       kube.list(KINDS.namespace).catch(unlessForbidden),
       preflight.decisionOf(overlay),
+      // That feature knows why a catalog is missing, where this one would only say that it is.
+      preflight.decisionOf(classicAro),
     ])
     const objects = plan.tiers.flat().flatMap(({ manifest, claim }) => (claim === 'ours' ? [manifest] : []))
     const namespaces = listed ?? (await getNamespaces(preflight, [...objects, ...plan.subscriptions]))

@@ -6,7 +6,7 @@ import { keyOf, refOf, type Manifest } from '../../kube/objects.ts'
 import { listOverlays } from '../../manifests/overlays.ts'
 import { readPlainTree } from '../../manifests/plain-tree.ts'
 import { renderOverlay } from '../../manifests/render.ts'
-import type { DesiredState, Overlay } from '../../run/state.ts'
+import type { ClusterState, DesiredState, Overlay } from '../../run/state.ts'
 import { chooseOverlay, chooseSource, isOwn } from '../source/choice.ts'
 import { subscribesTo } from './apply-plan.ts'
 import { conflictsInOlm } from './first-install.ts'
@@ -18,12 +18,22 @@ export function loadOverlay(context: Context): Promise<Overlay> {
   return readOverlay(chooseOverlay(context.settings, listOverlays(folderOfOverlays(context))), context)
 }
 
-/** The overlay is chosen before the cluster is read. This returns the one that the cluster keeps, if that is another. */
-export async function overlayOnCluster(context: Context & DesiredState, previous?: GitSource): Promise<Overlay> {
+/**
+ * The overlay is chosen before the cluster is read. This returns the one that the cluster keeps or, for a new cluster,
+ * the one that the visibility in Azure picks.
+ */
+export async function overlayOnCluster(
+  context: Context & DesiredState,
+  { apiVisibility }: ClusterState,
+  previous?: GitSource,
+): Promise<Overlay> {
   const { settings, overlay } = context
-  const name = posix.basename(chooseSource(settings, overlay, previous).source.path)
-  const isAnother = name !== overlay.name && listOverlays(folderOfOverlays(context)).includes(name)
-  return isAnother ? readOverlay(name, context) : overlay
+  const known = listOverlays(folderOfOverlays(context))
+  const fallback = known.find((name) => name === apiVisibility)
+  const name = previous
+    ? posix.basename(chooseSource(settings, overlay, previous).source.path)
+    : chooseOverlay(settings, known, fallback)
+  return name !== overlay.name && known.includes(name) ? readOverlay(name, context) : overlay
 }
 
 function folderOfOverlays({ settings: { git, runner }, engine }: Context): string {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Azure } from '../../azure/azure.ts'
+import { vaultNameOf } from '../../azure/vault-name.ts'
 import { failOn, Failure, type Problem } from '../../core/problem.ts'
 import type { Node } from '../../kube/kinds.ts'
 import { describe } from '../../kube/objects.ts'
@@ -13,6 +13,7 @@ import {
   invalidInVault,
   NO_RED_HAT_ENTRY,
   placeInVault,
+  pullSecretInVault,
   readLivePullSecret,
   readPullSecret,
   RED_HAT_REGISTRY,
@@ -69,13 +70,19 @@ async function choose(
   metadata: Metadata,
   { live, found, manager }: { live?: DockerConfigReading; found: MergeState; manager?: ExternalSecret },
 ): Promise<PullSecretChoice> {
-  if (run.settings.pullSecret) return fromInput(run, run.settings.pullSecret, live, manager)
+  const { settings, cluster, log } = run
+  if (settings.pullSecret && !live && cluster.isHosted === false && !hasMergeController(found)) {
+    log.notice(`The pull secret is not written, as this cluster has no controller that merges ${object}.`)
+    return { from: 'nowhere' }
+  }
+  if (settings.pullSecret) return fromInput(run, settings.pullSecret, live, manager)
   if (live) return fromCluster(run, live, manager)
   if (metadata.keyVaultUri) {
-    if (hasMergeController(found)) return fromVault(run, metadata, run.azure)
-    run.log.info(`Key Vault is not asked for the pull secret, as this cluster has no controller that merges ${object}.`)
+    if (hasMergeController(found)) return fromVault(run, metadata)
+    log.info(`Key Vault is not asked for the pull secret, as this cluster has no controller that merges ${object}.`)
   }
   if (!needsPullSecret(found)) return { from: 'nowhere' }
+  if (cluster.etcdVaultUri) return fromEtcdVault(run, metadata, cluster.etcdVaultUri)
   throw new Failure({
     code: 'PULL_SECRET_MISSING',
     object,
@@ -120,12 +127,14 @@ function fromCluster({ log }: Run, live: DockerConfigReading, manager?: External
   return { from: 'cluster' }
 }
 
-async function fromVault(run: Run, metadata: Metadata, azure: Azure): Promise<PullSecretChoice> {
+async function fromVault(
+  run: Preflight,
+  metadata: Metadata,
+  secret = pullSecretInVault(metadata),
+): Promise<PullSecretChoice> {
   const place = placeInVault(metadata)
-  const stored = readPullSecret(
-    run,
-    await azure.readSecret(metadata.keyVaultUri, metadata.pullSecretKeyVaultSecretName),
-  )
+  const { value } = await run.azure.readSecret(secret)
+  const stored = readPullSecret(run, value)
   if (!stored.valid) throw new Failure(invalidInVault(metadata, stored.cause))
   run.log.info(`Read the pull secret from ${place}`)
   if (!stored.hasRedHatRegistry) run.log.warning(`${place} has ${NO_RED_HAT_ENTRY}.`)
@@ -135,6 +144,14 @@ async function fromVault(run: Run, metadata: Metadata, azure: Azure): Promise<Pu
     )
   }
   return { from: stored.plain ? 'vault' : 'encoded vault', json: stored.json }
+}
+
+/** The vault of the cluster's etcd key is only a guess, so it is not recorded. */
+function fromEtcdVault(run: Preflight, metadata: Metadata, keyVaultUri: string): Promise<PullSecretChoice> {
+  const guessed = { ...metadata, keyVaultUri, keyVaultName: vaultNameOf(keyVaultUri) }
+  run.log.info(`No vault is given, so the pull secret is looked for in ${guessed.keyVaultName}, beside the etcd key.`)
+  const alternative = 'Or name another vault in key-vault-name, or pass the pull-secret input.'
+  return fromVault(run, guessed, { ...pullSecretInVault(guessed), alternative })
 }
 
 export function checkNodes(found: MergeState, nodes: readonly Node[]): void {

@@ -64,7 +64,7 @@ export const pullSecret: Feature<PullSecretPlan> = {
       await writer.ensure(found.additional, secret, { force: true })
     }
     if (choice.from === 'cluster') changes.record({ object: describe(PULL_SECRET), action: 'unchanged' })
-    if (choice.from === 'nowhere') log.info('No pull secret is given, and this cluster needs none from us.')
+    if (choice.from === 'nowhere') log.info('This cluster needs no pull secret from us.')
     else if (choice.from === 'External Secrets')
       log.info(`The cluster ignores ${describe(PULL_SECRET)}, so External Secrets is to replace it.`)
     else await awaitNodes(run, found, nodes, 'json' in choice)

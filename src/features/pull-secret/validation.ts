@@ -1,3 +1,4 @@
+import type { VaultSecret } from '../../azure/key-vault-errors.ts'
 import { Failure, type Problem } from '../../core/problem.ts'
 import type { RunContext } from '../../core/run-context.ts'
 import { shellWord } from '../../core/shell.ts'
@@ -39,6 +40,11 @@ export function unusable(live: DockerConfigReading, isRefreshed = true): Problem
   }
 }
 
+export function pullSecretInVault({ keyVaultUri, pullSecretKeyVaultSecretName }: Metadata): VaultSecret {
+  const alternative = 'Or pass the pull-secret input.'
+  return { vaultUri: keyVaultUri, name: pullSecretKeyVaultSecretName, file: 'pull-secret.json', alternative }
+}
+
 export function placeInVault({ pullSecretKeyVaultSecretName }: Metadata): string {
   return `Key Vault secret ${pullSecretKeyVaultSecretName}`
 }
@@ -56,7 +62,7 @@ export function invalidInVault(metadata: Metadata, cause: string): Problem {
 export async function checkReplacement(run: Preflight, metadata: Metadata, live: Secret | undefined): Promise<boolean> {
   let text: string
   try {
-    text = await run.azure.readSecretOnce(metadata.keyVaultUri, metadata.pullSecretKeyVaultSecretName)
+    text = (await run.azure.readSecretOnce(pullSecretInVault(metadata))).value
   } catch (error) {
     if (!(error instanceof Failure) || run.deadline.signal.aborted) throw error
     run.log.info(`${placeInVault(metadata)} is not checked before External Secrets copies it. ${error.message}`)

@@ -12,11 +12,15 @@ export interface ChosenSource {
 }
 
 /** Returns the name of the overlay to sync. `known` lists the overlays that the runner has. */
-export function chooseOverlay({ git, cluster, runner }: Settings, known: readonly string[]): string {
+export function chooseOverlay(
+  { git, cluster, runner }: Settings,
+  known: readonly string[],
+  fallback = 'public',
+): string {
   const profile = git.profile ?? cluster.name
   const named = (name: string | undefined): string | undefined =>
     known.find((overlay) => overlay === name) ?? known.find((overlay) => overlay.toLowerCase() === name?.toLowerCase())
-  const wanted = git.overlay ?? named(profile) ?? cluster.apiVisibility ?? (git.profile ? undefined : 'public')
+  const wanted = git.overlay ?? named(profile) ?? cluster.apiVisibility ?? (git.profile ? undefined : fallback)
 
   const found = named(wanted)
   if (found) return found

@@ -1,15 +1,12 @@
 import { isGuid } from '../../../core/guid.ts'
+import type { Admins } from '../../../core/settings.ts'
+import { areGiven, spellingsOf } from '../../../features/cluster-admins/subjects.ts'
 import type { Rbac } from '../instance.ts'
 import { csvField, parseList, rulesOf } from './policy.ts'
 
 const BEGIN = '# BEGIN aro-gitops-bootstrap'
 const END = '# END aro-gitops-bootstrap'
 const BLOCK = new RegExp(`^${BEGIN}.*\\n(?:.*\\n)*?${END}.*$`, 'm')
-
-export interface Admins {
-  readonly adminGroups?: readonly string[]
-  readonly adminUsers?: readonly string[]
-}
 
 /** The token claims that name a user and their groups. */
 export interface Claims {
@@ -25,7 +22,8 @@ export const DEFAULT_CLAIMS: Claims = { username: 'preferred_username', groups: 
  */
 export function withAdmins(rbac: Rbac, admins: Admins, claims: Claims, keptScopes?: string): Rbac {
   const subjects = [...(admins.adminGroups ?? []), ...(admins.adminUsers ?? [])]
-  if (subjects.length === 0) return rbac
+  const isEmptied = areGiven(admins) && BLOCK.test(rbac.policy ?? '')
+  if (subjects.length === 0 && !isEmptied) return rbac
 
   const rules = subjects.map((subject) => `g, ${csvField(subject)}, role:admin`)
   const block = [`${BEGIN}: replaced from argocd-admin-groups and argocd-admin-users`, ...rules, END].join('\n')
@@ -52,10 +50,8 @@ export function claimsNaming({ adminGroups = [], adminUsers = [] }: Admins, clai
   return [...new Set([...adminGroups.map(() => claims.groups), ...adminUsers.map(claimOf)])]
 }
 
-/** Adds each address in lower case. To Entra that is the same person, while Argo CD compares letter by letter. */
-export function withLowerCase({ adminGroups, adminUsers = [] }: Admins): Admins {
-  const spellings = adminUsers.flatMap((user) => (user.includes('@') ? [user, user.toLowerCase()] : [user]))
-  return { adminGroups, adminUsers: [...new Set(spellings)] }
+export function withLowerCase({ adminGroups, adminUsers }: Admins): Admins {
+  return { adminGroups, adminUsers: adminUsers && spellingsOf(adminUsers) }
 }
 
 /** The groups and users that our block of this policy text lists. */

@@ -29,7 +29,7 @@ export async function configureSignIn(run: Run, provider: Provider): Promise<voi
   const reading = awaitInstance(run)
   const [instance, found] = await together([
     reading,
-    settings.argocd.sso === 'off' ? undefined : findClient(run, provider, reading),
+    settings.sso === 'off' ? undefined : findClient(run, provider, reading),
   ])
   run.report({ argocdUrl: routeUrl(instance) })
 

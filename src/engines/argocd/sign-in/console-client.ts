@@ -7,7 +7,7 @@ import type { Run } from '../../../run/run.ts'
 import { INSTANCE, type Instance } from '../instance.ts'
 import { claimsNaming, DEFAULT_CLAIMS, type Claims } from './admins.ts'
 import { obstacleInGit, obstacleInSpec, type Obstacle } from './obstacles.ts'
-import { isUntouched, oidcPatch, storedClientSecret, type OidcClient } from './oidc.ts'
+import { isUntouched, storedClientSecret, type OidcClient } from './oidc.ts'
 
 export interface ConsoleClient extends OidcClient {
   /** Unknown to a run that may not read Secrets. */
@@ -18,6 +18,10 @@ export interface ConsoleClient extends OidcClient {
 export interface Provider {
   readonly auth: ExternalAuth | undefined
   readonly azure: Azure
+  /** The client secret that this run gives to the console, or would give. */
+  readonly newSecret?: string
+  /** Whether the run has warned that the console has no client secret that works. */
+  readonly isWarnedOf: boolean
 }
 
 /** Without the console's Secret, a run cannot tell a sign-in that is yet to come from one that an apply would set up. */
@@ -36,14 +40,15 @@ export function claimsOf(auth: ExternalAuth | undefined): Claims {
 /** Returns the console's client if Argo CD can be given it. `reading` is the instance, which is read meanwhile. */
 export async function findClient(
   run: Run,
-  { auth, azure }: Provider,
+  provider: Provider,
   reading: Promise<Instance>,
 ): Promise<ConsoleClient | Obstacle> {
+  const { auth, azure, isWarnedOf } = provider
   if (!auth) {
     const cause = 'the cluster has no external authentication'
     return { cause, fix: 'Set that up, then run again.', nature: 'routine' }
   }
-  const [client, instance] = await together([readClient(run, auth), reading])
+  const [client, instance] = await together([readClient(run, auth, provider), reading])
   const { argoCd, secret } = instance
   const chosen = argoCd && obstacleInSpec(argoCd)
   if (chosen || 'cause' in client) return chosen ?? client
@@ -52,11 +57,8 @@ export async function findClient(
   const { clientSecret } = client
   if (clientSecret === undefined) return argoCd && isUntouched(argoCd) ? NEVER_SET_UP : client
 
-  // Entra is asked before a secret is put to use. A refused one is never stored, so the next run asks again.
+  // A secret that Entra refuses is never stored. For the console's own secret, the answer is known already.
   const stored = storedClientSecret(secret)
-  const isInUse = stored === clientSecret && argoCd !== undefined && !oidcPatch(argoCd, client)
-  const asksEntra = run.policy.audits || (run.policy.writes && !isInUse)
-  if (!asksEntra) return client
   const comesFromGit = stored !== undefined && secret !== undefined && run.engine.isTracked(secret)
   if (comesFromGit) run.log.mask(stored)
   const { refusal } = await azure.checkSecret({ ...client, clientSecret: comesFromGit ? stored : clientSecret })
@@ -64,12 +66,14 @@ export async function findClient(
   return {
     cause: `Entra refuses the client secret in ${describe(comesFromGit ? INSTANCE.secret : auth.secret)}: ${refusal}`,
     fix: `Store the value, not the ID, of a valid secret of the application ${client.clientId} there, then run again. Entra can take minutes to accept a new one.`,
+    ...(isWarnedOf && !comesFromGit && { nature: 'shared' }),
   }
 }
 
 async function readClient(
   { kube, log, settings, policy, changes }: Run,
   auth: ExternalAuth,
+  { newSecret, isWarnedOf }: Provider,
 ): Promise<ConsoleClient | Obstacle> {
   if (!policy.readsSecrets)
     changes.leaveOut("Argo CD's client secret and whether Entra accepts it", describe(INSTANCE.secret))
@@ -77,13 +81,14 @@ async function readClient(
     policy.readsSecrets ? kube.get<Secret>(auth.secret) : undefined,
     auth.ca && kube.get<ConfigMap>(auth.ca),
   ])
-  const clientSecret = secretValue(secret, 'clientSecret')?.trim()
+  const clientSecret = newSecret ?? secretValue(secret, 'clientSecret')?.trim()
   if (clientSecret) log.mask(clientSecret)
   const clientId = auth.clientId ?? settings.cluster.entraClientId
   if (!clientId) return { cause: "the cluster's Authentication names no console client", fix: 'Give entra-client-id.' }
   if (!clientSecret && policy.readsSecrets) {
     const cause = `${describe(auth.secret)} has no clientSecret yet`
-    return { cause, fix: "Create the console's client secret there, then run again." }
+    const fix = "Create the console's client secret there, then run again."
+    return { cause, fix, ...(isWarnedOf && { nature: 'shared' }) }
   }
   const claims = claimsNaming(settings.argocd, claimsOf(auth))
   return { issuer: auth.issuer, clientId, rootCa: ca?.data?.['ca-bundle.crt'], claims, clientSecret }

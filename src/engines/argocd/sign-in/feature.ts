@@ -1,6 +1,10 @@
 import { stringify } from 'yaml'
 import { failOn, together, type Problem } from '../../../core/problem.ts'
-import type { Settings } from '../../../core/settings.ts'
+import type { Admins, Settings } from '../../../core/settings.ts'
+import { clusterAdmins } from '../../../features/cluster-admins/feature.ts'
+import { areGiven } from '../../../features/cluster-admins/subjects.ts'
+import { consoleSignIn } from '../../../features/console/feature.ts'
+import { notReady } from '../../../features/console/problems.ts'
 import { externalAuth } from '../../../features/external-auth/feature.ts'
 import { KINDS } from '../../../kube/kinds.ts'
 import { describe } from '../../../kube/objects.ts'
@@ -10,13 +14,13 @@ import { INSTANCE, readInstance, type Instance } from '../instance.ts'
 import { DEFAULT_CLAIMS, withAdmins, withLowerCase } from './admins.ts'
 import { configureSignIn, problemOnceWritten } from './configure.ts'
 import { findClient, type Provider } from './console-client.ts'
-import { notReady, obstacleInEntra } from './obstacles.ts'
+import { obstacleInEntra } from './obstacles.ts'
 import { oidcSettings } from './oidc.ts'
 import { groupNameWarnings } from './policy-warnings.ts'
 import { readSignIn } from './read.ts'
 
 /** Lets people sign in to Argo CD with the console's Entra application, and makes the given ones admins. */
-export const signIn: Feature<Provider> = {
+export const signIn: Feature<{ provider: Provider; admins: Admins }> = {
   rights: () => [
     ...rightsTo(['get', 'patch'], [KINDS.argoCd, KINDS.secret], ARGOCD_NAMESPACE),
     ...rightsTo(['get'], [KINDS.deployment, KINDS.configMap], ARGOCD_NAMESPACE),
@@ -24,18 +28,22 @@ export const signIn: Feature<Provider> = {
     ...rightsTo(['list'], [KINDS.pod], ARGOCD_NAMESPACE),
     ...rightsTo(['get'], [KINDS.secret, KINDS.configMap], 'openshift-config'),
   ],
-  preview: ({ settings }) => ({ notes: previewSignIn(settings) }),
+  preview: (desired) => ({ notes: previewSignIn(withArgoCdAdmins(desired, desired.settings.clusterAdmins).settings) }),
   diagnostics: () => ({ queries: [KINDS.argoCd] }),
-  apply: configureSignIn,
+  apply: (run, { provider, admins }) => configureSignIn(withArgoCdAdmins(run, admins), provider),
 
-  async decide(preflight) {
-    const { kube, settings, engine, azure, log } = preflight
-    const isRequired = settings.argocd.sso === 'required'
-    const [auth, instance] = await together([
-      preflight.decisionOf(externalAuth),
-      isRequired ? readSignIn(preflight, kube, ['argoCd', 'route']) : readInstance(kube, ['argoCd']),
+  async decide(given) {
+    const { kube, engine, azure, log } = given
+    const isRequired = given.settings.sso === 'required'
+    const [auth, { toWrite, obstacle }, { admins }, instance] = await together([
+      given.decisionOf(externalAuth),
+      given.decisionOf(consoleSignIn),
+      given.decisionOf(clusterAdmins),
+      isRequired ? readSignIn(given, kube, ['argoCd', 'route']) : readInstance(kube, ['argoCd']),
     ])
-    const provider = { auth, azure }
+    const preflight = withArgoCdAdmins(given, admins)
+    const { settings } = preflight
+    const provider = { auth, azure, newSecret: toWrite, isWarnedOf: obstacle !== undefined }
     // A policy in git is judged later, because a failure here would keep out the commit that mends it.
     const isInGit = instance.argoCd !== undefined && engine.isTracked(instance.argoCd)
     if (auth && !isInGit) {
@@ -45,21 +53,28 @@ export const signIn: Feature<Provider> = {
       isInGit ? undefined : problemOnceWritten(preflight, provider, instance),
       isRequired ? await whyNotReady(preflight, provider, instance) : undefined,
     ])
-    return provider
+    return { provider, admins }
   },
+}
+
+/** The cluster's admins are Argo CD's too, unless its own inputs are given. */
+function withArgoCdAdmins<Context extends { settings: Settings }>(context: Context, ofCluster: Admins): Context {
+  const { settings } = context
+  if (areGiven(settings.argocd)) return context
+  return { ...context, settings: { ...settings, argocd: { ...settings.argocd, ...ofCluster } } }
 }
 
 async function whyNotReady(preflight: Preflight, provider: Provider, instance: Instance): Promise<Problem | undefined> {
   const found = await findClient(preflight, provider, Promise.resolve(instance))
   const obstacle = 'cause' in found ? found : obstacleInEntra(instance, preflight.settings.cluster.entraRedirectUris)
-  return obstacle && notReady(obstacle)
+  return obstacle && notReady(obstacle.cause, obstacle.fix)
 }
 
-function previewSignIn({ argocd, cluster }: Settings): string | undefined {
+function previewSignIn({ sso, argocd, cluster }: Settings): string | undefined {
   const issuer = `https://login.microsoftonline.com/${cluster.tenantId ?? '<tenant>'}/v2.0`
   const oidcConfig = stringify(oidcSettings({ issuer, clientId: cluster.entraClientId ?? "<the console's client ID>" }))
   const rbac = withAdmins({}, withLowerCase(argocd), DEFAULT_CLAIMS)
-  const spec = { ...(argocd.sso !== 'off' && { sso: null, oidcConfig }), ...(rbac.policy && { rbac }) }
+  const spec = { ...(sso !== 'off' && { sso: null, oidcConfig }), ...(rbac.policy && { rbac }) }
   if (Object.keys(spec).length === 0) return undefined
   const title = `Merged into ${describe(INSTANCE.argoCd)}. A real run takes the issuer and the client from the cluster.`
   return `${title}\n${stringify({ spec }, { lineWidth: 0 })}`

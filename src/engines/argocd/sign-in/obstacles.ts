@@ -1,4 +1,3 @@
-import type { Problem } from '../../../core/problem.ts'
 import { describe } from '../../../kube/objects.ts'
 import type { Tracking } from '../../../run/state.ts'
 import { INSTANCE, type ArgoCd, type Instance } from '../instance.ts'
@@ -18,12 +17,11 @@ const RESOURCE = describe(INSTANCE.argoCd)
 export interface Obstacle {
   readonly cause: string
   readonly fix: string
-  /** `routine`: Argo CD's own sign-in serves instead. `chosen`: the user has switched the server off. */
-  readonly nature?: 'routine' | 'chosen'
-}
-
-export function notReady({ cause, fix }: Obstacle): Problem {
-  return { code: 'SSO_NOT_READY', object: 'Entra sign-in', cause, fix }
+  /**
+   * `routine`: Argo CD's own sign-in serves instead. `chosen`: the user has switched the server off. `shared`: it stops
+   * the console too, and the run has warned of that.
+   */
+  readonly nature?: 'routine' | 'chosen' | 'shared'
 }
 
 /** What the user has set on the ArgoCD resource, which we never overrule. */

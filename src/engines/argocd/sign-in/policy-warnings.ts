@@ -1,8 +1,9 @@
 import { isGuid } from '../../../core/guid.ts'
 import { listOf } from '../../../core/problem.ts'
+import type { Admins } from '../../../core/settings.ts'
 import { describe } from '../../../kube/objects.ts'
 import { INSTANCE, type Rbac } from '../instance.ts'
-import { listedAdmins, type Admins } from './admins.ts'
+import { listedAdmins } from './admins.ts'
 import { rulesOf, type Policy, type Rule } from './policy.ts'
 
 // The operator's defaults. They are OpenShift groups, which no Entra token names.
@@ -16,7 +17,7 @@ export function entraWarnings(policy: Policy): string[] {
   const warnings: string[] = []
   if (!hasAdmin && defaultRole !== 'role:admin') {
     warnings.push(
-      'Nobody who signs in through Entra is an Argo CD admin. Set argocd-admin-groups or argocd-admin-users.',
+      'Nobody who signs in through Entra is an Argo CD admin. Set cluster-admin-groups, or argocd-admin-groups for Argo CD alone.',
     )
   }
   const allows = rules.some(

@@ -1,11 +1,12 @@
 import { isGuid } from '../../../core/guid.ts'
 import { Failure } from '../../../core/problem.ts'
 import type { Result } from '../../../core/result.ts'
+import { notReady } from '../../../features/console/problems.ts'
 import { describe } from '../../../kube/objects.ts'
 import type { Run } from '../../../run/run.ts'
 import { INSTANCE, type Instance } from '../instance.ts'
 import { listedAdmins, withLowerCase } from './admins.ts'
-import { notReady, type Obstacle } from './obstacles.ts'
+import type { Obstacle } from './obstacles.ts'
 import { changeWarnings, removalWarnings } from './policy-warnings.ts'
 import { policyAfter, type Policy } from './policy.ts'
 import { callbackOf, routeUrl, signInUrl } from './url.ts'
@@ -13,8 +14,9 @@ import { callbackOf, routeUrl, signInUrl } from './url.ts'
 /** Says why there is no sign-in through Entra, which is a failure where it is required. */
 export function explainSkip({ log, settings }: Run, obstacle: Obstacle): Result['ssoStatus'] {
   const { cause, fix, nature } = obstacle
-  if (settings.argocd.sso === 'required') throw new Failure(notReady(obstacle))
+  if (settings.sso === 'required') throw new Failure(notReady(cause, fix))
   if (nature === 'routine') log.info(`Entra sign-in is skipped, and Argo CD keeps its own: ${cause}.`)
+  else if (nature === 'shared') log.info(`Entra sign-in to Argo CD is skipped: ${cause}.`)
   else if (nature === 'chosen') log.notice(`Entra sign-in to Argo CD is skipped: ${cause}.`)
   // With external authentication there is no OAuth server, so Argo CD's own sign-in cannot work either.
   else log.warning(`Entra sign-in to Argo CD is skipped, and people may be unable to sign in: ${cause}. ${fix}`)
