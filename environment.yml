@@ -10,6 +10,9 @@ dependencies:
   - kustomize=5.8
   - kubernetes-helm=4.2
   - flux=2.8
+  - terraform=1.15
+  - terraform-provider-azurerm=4.74
+  - jq
   - act=0.2.87
   - actionlint=1.7.12
   - zizmor=1.23
