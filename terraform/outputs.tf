@@ -12,7 +12,7 @@ locals {
     eso-client-id                     = local.eso_client_id
     entra-client-secret-name          = lookup(local.secrets, "console", null)
     pull-secret-key-vault-secret-name = lookup(local.secrets, "pull_secret", null)
-    cluster-admin-groups              = length(var.cluster_admin_groups) == 0 ? null : join("\n", var.cluster_admin_groups)
+    cluster-admin-groups              = var.cluster_admin_groups == null ? null : coalesce(join("\n", var.cluster_admin_groups), "none")
   }
 }
 
@@ -20,6 +20,7 @@ output "workflow" {
   description = "A workflow that bootstraps the cluster. It holds no secret."
   value = templatefile("${path.module}/workflow.yml.tftpl", {
     action           = var.action
+    runs_on          = var.runs_on
     environment      = var.environments[0]
     azure_government = var.azure_government
     inputs           = { for name, value in local.inputs : name => value if value != null }

@@ -20,10 +20,10 @@ locals {
   roles = { for name, role in local.all_roles : name => role if startswith(name, "classic") == var.classic }
 
   # A classic cluster has its own pull secret and its own sign-in.
-  secrets = {
-    for use, name in { pull_secret = var.pull_secret_key_vault_secret_name, console = var.entra_client_secret_name } :
-    use => name if name != null && !var.classic
-  }
+  secrets = merge(
+    var.classic ? {} : { pull_secret = var.pull_secret_key_vault_secret_name },
+    var.classic || !var.external_auth ? {} : { console = var.entra_client_secret_name },
+  )
 }
 
 resource "azurerm_role_definition" "workflow" {

@@ -75,16 +75,22 @@ variable "pull_secret_path" {
   default     = null
 }
 
+variable "external_auth" {
+  description = "Whether the cluster has external authentication, and the vault its client secret."
+  type        = bool
+  default     = true
+}
+
 variable "entra_client_secret_name" {
-  description = "The name of the console's client secret in the vault, or null for a cluster without external authentication."
+  description = "The name of the console's client secret in the vault."
   type        = string
   default     = "entra-console-client-secret"
 }
 
 variable "cluster_admin_groups" {
-  description = "The groups that the workflow makes cluster-admins. For Entra, their object IDs."
+  description = "The groups that the workflow makes cluster-admins. For Entra, their object IDs. An empty list revokes them."
   type        = list(string)
-  default     = []
+  default     = null
 }
 
 variable "external_secrets" {
@@ -108,6 +114,12 @@ variable "azure_government" {
   description = "Whether the cluster is in Azure Government."
   type        = bool
   default     = false
+}
+
+variable "runs_on" {
+  description = "The label of the workflow's runner. A private API needs one in its VNet."
+  type        = string
+  default     = "ubuntu-latest"
 }
 
 variable "action" {

@@ -76,6 +76,11 @@ describe("a cluster's admins", () => {
   test('draw a warning if no token will name them so', async () => {
     const inputs = { 'cluster-admin-groups': 'Platform Team', 'cluster-admin-users': ADMIN_GROUP, mode: 'plan' }
     expect(matching((await run(inputs)).warnings, /may get no rights/)).toHaveLength(2)
+
+    await mapClaims({ username: { claim: 'sub' } })
+    const unmapped = await run({ ...inputs, 'cluster-admin-users': 'other@example.com' })
+    await mapClaims({ username: { claim: 'email' }, groups: { claim: 'groups' } })
+    expect(matching(unmapped.warnings, /maps no claim to groups|goes by the claim sub/)).toHaveLength(2)
   })
 
   test('give way in Argo CD to its own inputs, whose last admin none revokes', async () => {

@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals'
 import { encodeData } from '../sandbox/api/objects.ts'
 import { useAzure } from '../sandbox/azure/jest.ts'
 import { azureError } from '../sandbox/azure/replies.ts'
+import { addFlux } from '../sandbox/controllers/flux/flux.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { CONSOLE_SECRET, randomSecret } from '../sandbox/openshift.ts'
 import { nightlyInputs } from '../sandbox/verify-role.ts'
@@ -16,14 +17,14 @@ function useRuns(options) {
   const cluster = useCluster(options)
   const azure = useAzure(cluster)
   beforeAll(() => void cluster.vault.set(NAME, `${cluster.consoleSecret}\n`))
-  const run = (inputs = {}) => {
+  const run = (inputs = {}, env = {}) => {
     const given = {
       kubeconfig: cluster.kubeconfig(),
       'pull-secret': cluster.pullSecret,
       'cluster-admin-groups': ADMIN_GROUP,
     }
     const files = { 'outputs.json': cluster.outputs({ entra_client_secret_name: NAME }) }
-    return cluster.run(azure.route({ inputs: { ...given, ...inputs }, files }))
+    return cluster.run(azure.route({ inputs: { ...given, ...inputs }, env, files }))
   }
   /** Puts a new secret into the vault, and returns it. */
   const store = () => {
@@ -74,6 +75,13 @@ describe('a cluster whose console lacks its client secret', () => {
     expect(planned.outputs).toMatchObject({ 'console-status': 'unknown', 'sso-status': 'configured' })
   })
 
+  test('is planned with the Secret under Flux too', async () => {
+    await addFlux(cluster)
+    const planned = await run({ mode: 'plan', sso: 'required', engine: 'flux' })
+    expect(planned).toSucceed()
+    expect(changesOf(planned)).toContain(`Secret ${CONSOLE_SECRET}`)
+  })
+
   test('gets a console, an admin and the sign-in to Argo CD in one run', async () => {
     const first = await run({ sso: 'required' })
     expect(first).toSucceed()
@@ -111,6 +119,15 @@ describe('a cluster whose console lacks its client secret', () => {
     expect(warned.outputs['console-status']).toBe('available')
     expect(refused).toFailWith('SSO_NOT_READY')
     expect([...warned.writes, ...refused.writes]).toEqual([])
+  })
+
+  test("keeps its secret while Entra does not confirm the vault's", async () => {
+    store()
+    azure.refuse('client secret', { status: 503, body: '' })
+    const warned = await run()
+    cluster.vault.set(NAME, cluster.consoleSecret)
+    expect(warned.warnings).toEqual([expect.stringContaining('Entra has not confirmed the new client secret')])
+    expect(warned.writes).toEqual([])
   })
 
   test("is warned a month before the vault's expiry date", async () => {
@@ -185,8 +202,11 @@ describe("a workflow of the first release, on a cluster that upstream's script h
     expect(azure.count('vault')).toBe(1)
   })
 
-  test('gets only a notice if it has no Azure identity', async () => {
-    const planned = await run({ mode: 'plan', sso: 'required', 'azure-client-id': '' })
+  test.each([
+    ['Azure identity', { 'azure-client-id': '' }, {}],
+    ['OIDC token', {}, { ACTIONS_ID_TOKEN_REQUEST_URL: undefined }],
+  ])('gets only a notice if it has no %s', async (_, inputs, env) => {
+    const planned = await run({ mode: 'plan', sso: 'required', ...inputs }, env)
     expect(planned.outputs).toMatchObject({ status: 'succeeded', 'console-status': 'available' })
     expect(planned.warnings).toEqual([])
     expect(planned.notices).toContainEqual(expect.stringContaining('client secret in Key Vault'))

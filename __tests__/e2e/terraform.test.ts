@@ -59,7 +59,7 @@ describe('the module', () => {
   test('is formatted and valid, and passes its own tests', async () => {
     expect(await terraform('module', 'fmt', '-check', '-recursive')).toMatchObject({ exitCode: 0, stdout: '' })
     expect(JSON.parse((await terraform('module', 'validate', '-json')).stdout).diagnostics).toEqual([])
-    expect(summary).toMatchObject({ status: 'pass', passed: 3 })
+    expect(summary).toMatchObject({ status: 'pass', passed: 4 })
   })
 
   test('is called by the README as it can be, from a git source', async () => {

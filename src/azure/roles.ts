@@ -32,8 +32,11 @@ export function operationsRole(clusterId: string): Role {
   return { name: 'ARO HCP operations', actions, scope: subscriptionOf(clusterId) }
 }
 
-export function howToGrant({ name, actions, scope }: Role, assignee: string): string {
-  const definition = JSON.stringify({ Name: name, Actions: actions, AssignableScopes: [subscriptionOf(scope)] })
+export function howToGrant({ name: purpose, actions, scope }: Role, assignee: string): string {
+  const subscription = subscriptionOf(scope)
+  // A role's name must be unique in the whole tenant.
+  const name = `${purpose} in ${subscription.replace(/.*\//, '')}`
+  const definition = JSON.stringify({ Name: name, Actions: actions, AssignableScopes: [subscription] })
   return [
     'Apply the Terraform module of docs/azure-setup.md, or create this role unless it exists, and assign it:',
     `az role definition create --role-definition ${shellWord(definition)}`,

@@ -65,9 +65,10 @@ run "hosted" {
 
 run "classic_in_government" {
   variables {
-    cluster_id       = "/subscriptions/22222222-2222-4222-8222-222222222222/resourceGroups/sandbox-rg/providers/Microsoft.RedHatOpenShift/openShiftClusters/sandbox"
-    classic          = true
-    azure_government = true
+    cluster_id           = "/subscriptions/22222222-2222-4222-8222-222222222222/resourceGroups/sandbox-rg/providers/Microsoft.RedHatOpenShift/openShiftClusters/sandbox"
+    classic              = true
+    azure_government     = true
+    cluster_admin_groups = []
   }
 
   assert {
@@ -79,9 +80,22 @@ run "classic_in_government" {
     condition     = alltrue([for credential in azurerm_federated_identity_credential.workflow : credential.audience[0] == "api://AzureADTokenExchangeUSGov"])
     error_message = "Azure Government has an audience of its own."
   }
+
+  assert {
+    condition     = yamldecode(output.workflow).jobs.bootstrap.steps[0].with.cluster-admin-groups == "none"
+    error_message = "An empty list must revoke the admins, which a missing input would keep."
+  }
 }
 
 run "hosted_without_a_vault" {
   command         = plan
   expect_failures = [var.key_vault_id]
+}
+
+run "beside_a_new_cluster" {
+  command = plan
+
+  module {
+    source = "./tests/new-cluster"
+  }
 }

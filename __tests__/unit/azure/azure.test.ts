@@ -194,7 +194,7 @@ describe('an ARO HCP cluster', () => {
       () => cloud.refuse('credential', { status: 202, headers: { location: 'https://elsewhere.test/' } }),
     ],
     [
-      "--role 'ARO HCP operations' --scope '/subscriptions/2222",
+      "--scope '/subscriptions/22222222-2222-4222-8222-222222222222'",
       () => cloud.refuse('status', azureError(403, 'AuthorizationFailed', 'No read.')),
     ],
   ])('a request that fails is not repeated: %s', async (text, arrange) => {

@@ -14,6 +14,20 @@ export type SubjectKind = 'Group' | 'User'
 const RBAC = 'rbac.authorization.k8s.io'
 const ROLE = 'cluster-admin'
 
+const ADDRESSES = { holds: 'addresses', fits: (admin: string) => admin.includes('@') }
+/** What Entra puts into each claim. */
+const CLAIM_FORMS = new Map([
+  ['groups', { holds: 'object IDs, unless the application is set to send names', fits: isGuid }],
+  ['oid', { holds: 'object IDs', fits: isGuid }],
+  [
+    'sub',
+    { holds: 'IDs that differ for each application', fits: (admin: string) => !isGuid(admin) && !admin.includes('@') },
+  ],
+  ['preferred_username', ADDRESSES],
+  ['email', ADDRESSES],
+  ['upn', ADDRESSES],
+])
+
 export function areGiven({ adminGroups, adminUsers }: Admins): boolean {
   return adminGroups !== undefined || adminUsers !== undefined
 }
@@ -59,12 +73,11 @@ export function adminsIn(object: KubeObject | undefined, kind: SubjectKind, auth
 export function formWarning(kind: SubjectKind, admins: readonly string[], auth?: ExternalAuth): string | undefined {
   if (!auth || !isEntraIssuer(auth.issuer)) return undefined
   const claim = kind === 'Group' ? auth.groupsClaim : auth.usernameClaim
-  const holdsIds = kind === 'Group' ? claim === 'groups' : claim === 'oid'
-  const holdsAddresses = ['preferred_username', 'email', 'upn'].includes(claim ?? '')
-  const unfit = admins.filter((admin) => (isGuid(admin) ? holdsAddresses : holdsIds))
+  const form = CLAIM_FORMS.get(claim ?? '')
+  const unfit = admins.filter((admin) => (claim ? form?.fits(admin) === false : kind === 'Group'))
   if (unfit.length === 0) return undefined
-  const form = holdsIds ? 'object IDs, unless the application is set to send names' : 'addresses'
-  return `${inputOf(kind)} gives ${listOf(unfit)}, but the cluster goes by the claim ${claim}, which holds ${form}. These admins may get no rights.`
+  const why = form ? `goes by the claim ${claim}, which holds ${form.holds}` : 'maps no claim to groups'
+  return `${inputOf(kind)} gives ${listOf(unfit)}, but the cluster ${why}. These admins may get no rights.`
 }
 
 function prefixOf(kind: SubjectKind, auth: ExternalAuth | undefined): string {

@@ -1,4 +1,5 @@
 // Decides which client secret the console is to have: the vault's, or the one that the cluster has.
+import { isEntraIssuer, type SecretCheck } from '../../azure/client-secret.ts'
 import { failOn, type Problem } from '../../core/problem.ts'
 import { hasStatus } from '../../kube/api-error.ts'
 import { appliedFields } from '../../kube/comparison.ts'
@@ -89,16 +90,32 @@ async function replacementFor(
     )
     return undefined
   }
-  const refusal = await refusalOf(preflight, auth, stored)
-  if (refusal) complain(preflight, refusal, isRequired)
-  return refusal ? undefined : stored.value
+  const objection = (await refusalOf(preflight, auth, stored)) ?? (await doubtOf(preflight, auth, stored, current))
+  if (objection) complain(preflight, objection, isRequired)
+  return objection ? undefined : stored.value
+}
+
+/** A secret that may well work does not give way to one that Entra has said nothing about. */
+async function doubtOf(
+  preflight: Preflight,
+  auth: ExternalAuth,
+  stored: Candidate,
+  current: Candidate,
+): Promise<Problem | undefined> {
+  const [ofStored, ofCurrent] = await Promise.all([check(preflight, auth, stored), check(preflight, auth, current)])
+  if (!ofStored || ofStored.isAccepted || ofCurrent?.refusal || !isEntraIssuer(auth.issuer)) return undefined
+  return notReady(
+    `Entra has not confirmed the new client secret in ${stored.place}, so the cluster keeps its own`,
+    `The log says why. Run again, or delete ${current.place} to have the vault's unconfirmed.`,
+  )
 }
 
 /** A run that may not read the cluster's Secret can still find that the vault's has expired. */
 async function judgeUnread(preflight: Preflight, auth: ExternalAuth): Promise<ClientSecret> {
   preflight.changes.leaveOut("the console's client secret")
   const stored = await readToCompare(preflight, false)
-  return { obstacle: stored && (await refusalOf(preflight, auth, stored)) }
+  const refusal = stored && (await refusalOf(preflight, auth, stored))
+  return { obstacle: refusal && { ...refusal, cause: `${refusal.cause}. The cluster's copy was not read` } }
 }
 
 async function readToCompare(preflight: Preflight, isRequired: boolean): Promise<Candidate | undefined> {
@@ -117,17 +134,26 @@ function complain(preflight: Preflight, problem: Problem, isRequired: boolean): 
   warnOf(preflight, [problem])
 }
 
-async function refusalOf(
+/** Entra is asked once for each value, however often this is called. */
+async function check(
   { azure, settings }: Preflight,
-  { issuer, clientId = settings.cluster.entraClientId }: ExternalAuth,
-  { place, value }: Candidate,
-): Promise<Problem | undefined> {
-  if (!clientId) return undefined
-  const { refusal } = await azure.checkSecret({ issuer, clientId, clientSecret: value })
+  auth: ExternalAuth,
+  { value }: Candidate,
+): Promise<SecretCheck | undefined> {
+  const { issuer, clientId = settings.cluster.entraClientId } = auth
+  return clientId ? azure.checkSecret({ issuer, clientId, clientSecret: value }) : undefined
+}
+
+async function refusalOf(preflight: Preflight, auth: ExternalAuth, candidate: Candidate): Promise<Problem | undefined> {
+  const { settings, log } = preflight
+  const { place } = candidate
+  const { isAccepted, refusal } = (await check(preflight, auth, candidate)) ?? {}
+  if (!isAccepted && !refusal && settings.sso === 'required')
+    log.notice(`Not checked: whether Entra accepts the client secret in ${place}. The log says why.`)
   if (!refusal) return undefined
   return notReady(
     `Entra refuses the client secret in ${place}: ${refusal}`,
-    `Store the value, not the ID, of a valid secret of the application ${clientId} there, then run again. Entra can take minutes to accept a new one.`,
+    `Store the value, not the ID, of a valid secret of the application ${auth.clientId ?? settings.cluster.entraClientId} there, then run again. Entra can take minutes to accept a new one.`,
   )
 }
 

@@ -45,7 +45,7 @@ export const consoleSignIn: Feature<ConsolePlan> = {
 
   async awaitHealthy(run, { auth, toWrite, obstacle }) {
     // A secret that is only listed never reaches the console.
-    if (auth && !obstacle && (run.policy.writes || !toWrite)) await proveConsole(run, auth, toWrite)
+    if (auth && !obstacle && (run.policy.writes || !toWrite)) await proveConsole(run, toWrite)
   },
 }
 

@@ -8,9 +8,8 @@ import type { Run } from '../../run/run.ts'
 import {
   AUTHENTICATION,
   CLIENT_SECRET_KEY,
-  externalAuthOf,
+  consoleConditionsOf,
   type Authentication,
-  type ExternalAuth,
 } from '../external-auth/authentication.ts'
 import { notReady, warnOfSignIn } from './problems.ts'
 
@@ -23,14 +22,15 @@ const COPY_VERSION = 'console.openshift.io/oauth-secret-version'
 const FIX = `To find out why: oc describe clusteroperator console; oc get pods -n ${namespace}`
 
 /** `written` is the secret that this run has given to the cluster. */
-export async function proveConsole(run: Run, { consoleConditions }: ExternalAuth, written?: string): Promise<void> {
-  const { settings, log, report, deadline } = run
-  if (!consoleConditions) {
+export async function proveConsole(run: Run, written?: string): Promise<void> {
+  const { kube, settings, log, report, deadline } = run
+  const conditions = await readConditions(kube)
+  if (!conditions) {
     log.notice(`Not checked: the console's sign-in, since ${describe(AUTHENTICATION)} has no status for it.`)
     return
   }
   const isRequired = settings.sso === 'required'
-  let verdict = conditionsVerdict(consoleConditions)
+  let verdict = conditionsVerdict(conditions)
   try {
     // A run that would only warn does not wait for what it has not set off.
     if (written || (isRequired && verdict.state !== 'ready')) {
@@ -46,13 +46,14 @@ export async function proveConsole(run: Run, { consoleConditions }: ExternalAuth
 
 /** The conditions do not say which secret they are about, so a new one is followed into the console's pods. */
 async function observe(read: Reader, written: string | undefined): Promise<Verdict> {
-  const [authentication, hasArrived] = await together([
-    read.get<Authentication>(AUTHENTICATION),
-    !written || runsWith(read, written),
-  ])
-  const verdict = conditionsVerdict(externalAuthOf(authentication)?.consoleConditions ?? [])
+  const [conditions = [], hasArrived] = await together([readConditions(read), !written || runsWith(read, written)])
+  const verdict = conditionsVerdict(conditions)
   if (verdict.state !== 'ready' || hasArrived) return verdict
   return suspect(notReady('the console has not been rolled out with its new client secret', FIX), ROLLOUT_GRACE_MS)
+}
+
+async function readConditions(read: Reader): Promise<Condition[] | undefined> {
+  return consoleConditionsOf(await read.get<Authentication>(AUTHENTICATION))
 }
 
 async function runsWith(read: Reader, secret: string): Promise<boolean> {

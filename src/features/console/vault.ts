@@ -1,6 +1,6 @@
 // Reads the console's client secret from Key Vault, where Terraform has stored it.
 import { describeSecret, type VaultSecret } from '../../azure/key-vault-errors.ts'
-import { NoIdentity } from '../../azure/sign-in-errors.ts'
+import { NO_ID_TOKEN, NoIdentity } from '../../azure/sign-in-errors.ts'
 import { Failure, type Problem } from '../../core/problem.ts'
 import type { Preflight } from '../../run/feature.ts'
 import { knownMetadata } from '../metadata/metadata.ts'
@@ -34,7 +34,7 @@ export async function readFromVault(preflight: Preflight, name: string, insists:
   } catch (error) {
     const problem = error instanceof Failure ? error.problems[0] : undefined
     if (!problem || deadline.signal.aborted) throw error
-    return { problem, isSetUp: !(error instanceof NoIdentity) }
+    return { problem, isSetUp: !(error instanceof NoIdentity || problem === NO_ID_TOKEN) }
   }
 }
 

@@ -41,8 +41,6 @@ export interface ExternalAuth {
   /** What the API server puts before the values of those claims. */
   readonly usernamePrefix: string
   readonly groupsPrefix: string
-  /** What the console operator reports about this client, if it does. */
-  readonly consoleConditions?: readonly Condition[]
 }
 
 export function externalAuthOf(authentication: Authentication | undefined): ExternalAuth | undefined {
@@ -64,8 +62,12 @@ export function externalAuthOf(authentication: Authentication | undefined): Exte
     groupsClaim: provider.claimMappings?.groups?.claim || undefined,
     usernamePrefix: usernamePrefixOf(provider.claimMappings?.username ?? {}, provider.issuer.issuerURL),
     groupsPrefix: provider.claimMappings?.groups?.prefix ?? '',
-    consoleConditions: authentication?.status?.oidcClients?.find(isConsole)?.conditions,
   }
+}
+
+/** What the console operator reports about its OIDC client, if it does. */
+export function consoleConditionsOf(authentication: Authentication | undefined): Condition[] | undefined {
+  return authentication?.status?.oidcClients?.find(isConsole)?.conditions
 }
 
 function isConsole({ componentName, componentNamespace }: Component): boolean {
