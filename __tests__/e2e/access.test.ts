@@ -60,7 +60,7 @@ describe('finding a kubeconfig', () => {
     const run = await plan({ inputs, files, env })
     expect(run).toSucceed()
     expect(run.log).toContain('with the kubeconfig in KUBECONFIG')
-    expect(azure.requests).toEqual([])
+    expect(azure.identityRequests).toEqual([])
 
     const path = run.exported.KUBECONFIG
     expect(run.outputs['kubeconfig-path']).toBe(path)

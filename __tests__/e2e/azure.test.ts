@@ -68,7 +68,9 @@ describe('a workflow with no stored secret', () => {
 
   test.each(['Failed', 'Canceled'])('goes on with a warning when a working cluster is %s', async (state) => {
     azure.arm.states = [state]
-    const planned = await run({ inputs: { mode: 'plan' } }).finally(() => (azure.arm.states = ['Succeeded']))
+    const planned = await run({ inputs: { mode: 'plan', sso: 'off' } }).finally(
+      () => (azure.arm.states = ['Succeeded']),
+    )
     expect(planned).toSucceed()
     expect(planned.warnings).toEqual([expect.stringMatching(new RegExp(`is ${state}.*az resource show`, 's'))])
   })

@@ -158,7 +158,7 @@ describe('a new cluster, with its pull secret in Key Vault', () => {
     ])
   })
 
-  test('a second run writes nothing, restarts nothing and does not call Azure', async () => {
+  test('a second run writes nothing, restarts nothing and asks Azure only whether the client secret works', async () => {
     const starts = cluster.gitops.serverStarts.length
     const second = await run()
     expect(second).toSucceed()
@@ -167,7 +167,7 @@ describe('a new cluster, with its pull secret in Key Vault', () => {
     expect(second.outputs).toEqual({ ...first.outputs, changed: 'false', 'result-path': expect.any(String) })
     expect(second.requests.length).toBeLessThanOrEqual(80)
     expect(cluster.gitops.serverStarts).toHaveLength(starts)
-    expect(azure.requests).toEqual([])
+    expect(azure.requests.map(({ service }) => service)).toEqual(['client secret'])
   })
 
   test('verify passes with read rights alone, and plan lists what git has taken over', async () => {

@@ -52,7 +52,7 @@ describe('the pull secret', () => {
   test('is named if the one on the cluster is invalid', async () => {
     await cluster.create({ ...dockerSecret(PULL_SECRET, invalid), type: 'Opaque' })
     expect(await run()).toFailWith('PULL_SECRET_INVALID')
-    expect(azure.requests).toEqual([])
+    expect(azure.identityRequests).toEqual([])
   })
 
   test('from an input replaces the one on the cluster, and a timeout names the merge that was pending', async () => {
@@ -90,7 +90,7 @@ describe('the pull secret', () => {
     )
     expect(await cluster.get('ClusterSecretStore', 'customer-key-vault')).toBeDefined()
     expect(await cluster.get('ExternalSecret', PULL_SECRET)).toBeUndefined()
-    expect(azure.requests).toEqual([])
+    expect(azure.identityRequests).toEqual([])
   })
 
   test('that loses a registry is not rolled out before the nodes have lost it, whichever run began that', async () => {

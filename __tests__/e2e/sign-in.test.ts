@@ -3,6 +3,8 @@ import { useCluster } from '../sandbox/jest.ts'
 import { randomSecret } from '../sandbox/openshift.ts'
 import { ADMIN_GROUP, ARGOCD, matching } from './baseline.ts'
 
+const NO_ADMIN = expect.stringContaining('Nobody who signs in to the console is a cluster-admin')
+
 describe('sign-in on a cluster whose console secret comes later', () => {
   const cluster = useCluster({ externalAuth: 'dangling' })
   const run = (inputs = {}) => cluster.run({ inputs: { 'cluster-outputs-path': '', ...inputs } })
@@ -11,14 +13,17 @@ describe('sign-in on a cluster whose console secret comes later', () => {
 
   test('is planned with no warning about a policy that does not exist yet', async () => {
     const planned = await run({ mode: 'plan', 'argocd-admin-groups': ADMIN_GROUP })
-    expect(planned.warnings).toEqual([expect.stringContaining('has no clientSecret yet')])
+    expect(planned.warnings).toEqual([expect.stringContaining('has no clientSecret yet'), NO_ADMIN])
   })
 
   test('is skipped with a warning, and no wait depends on the Pending Argo CD phase', async () => {
     const first = await run()
     expect(first).toSucceed()
     expect(first.outputs['sso-status']).toBe('skipped')
-    expect(first.warnings).toEqual([expect.stringContaining('entra-console-openshift-console has no clientSecret yet')])
+    expect(first.warnings).toEqual([
+      expect.stringContaining('entra-console-openshift-console has no clientSecret yet'),
+      NO_ADMIN,
+    ])
     expect((await cluster.get('ArgoCD', ARGOCD)).status.phase).toBe('Pending')
     expect((await spec()).sso.provider).toBe('dex')
   })

@@ -33,7 +33,12 @@ describe.each(RECORDINGS)('a cluster that a release left (%s)', (folder) => {
   /** All that a restart, a deletion or a change of a Subscription would alter, whoever made it. */
   async function continuity() {
     await cluster.settle()
-    const pods = cluster.peekAll('Pod').filter(({ metadata }) => metadata.ownerReferences?.[0].kind !== 'Job')
+    // The console's own operator replaces its pod when a test rotates the secret.
+    const pods = cluster
+      .peekAll('Pod')
+      .filter(
+        ({ metadata }) => metadata.ownerReferences?.[0].kind !== 'Job' && metadata.namespace !== 'openshift-console',
+      )
     return {
       argoCdServerStarts: cluster.gitops.serverStarts.length,
       signInWorks: cluster.gitops.signInWorks,
@@ -77,6 +82,7 @@ describe.each(RECORDINGS)('a cluster that a release left (%s)', (folder) => {
     expect(verified.result.sync).toMatchObject({ status: 'Synced', revision: repository.head(), confirmed: true })
     expect(matching(verified.notices, /may not read/)).toEqual([
       expect.stringMatching(/Lease external-secrets\/external-secrets-controller.*aro-gitops-bootstrap-verify/),
+      ...(isArgoCd() ? [] : [expect.stringContaining("the console's client secret")]),
     ])
     expect(verified.summary).toMatch(/Exceptions: .*that the credential may not read/)
   })

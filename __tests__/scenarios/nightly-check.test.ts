@@ -69,6 +69,7 @@ describe('Argo CD with sign-in and the Bridge, and a pull secret from Key Vault'
     expectVerified(cluster, verified, [
       "Argo CD's client secret and whether Entra accepts it",
       "the GitOps Bridge's labels and annotations",
+      "the console's client secret",
       "the pull secret's content",
       'the repository credential',
     ])
@@ -88,6 +89,7 @@ describe('Argo CD with sign-in and the Bridge, and a pull secret from Key Vault'
     expect(inGit.length).toBeGreaterThan(20)
     expect(again.log).not.toMatch(/: (unchanged|skipped)/)
     expect(again.log.match(/^(::group::|Objects left).*/gm).slice(3)).toEqual([
+      '::group::Cluster sign-in',
       '::group::Pull secret',
       'Objects left as they are: 1 unchanged',
       '::group::Operators',
@@ -156,7 +158,12 @@ describe('Argo CD with sign-in and the Bridge, and a pull secret from Key Vault'
 
 describe('Flux with an age key and a Secret in git, and a pull secret from an input', () => {
   const SOURCE = 'GitRepository flux-system/cluster-config'
-  const LEFT_OUT = ['the age key', "the pull secret's content", "the repository's credential and trust"]
+  const LEFT_OUT = [
+    'the age key',
+    "the console's client secret",
+    "the pull secret's content",
+    "the repository's credential and trust",
+  ]
   const { cluster, run, nightly, newToken } = useBootstrapped(async (cluster) => {
     await addFlux(cluster)
     cluster.git.own.commit({

@@ -90,6 +90,11 @@ export class Azure {
     this.requests = []
   }
 
+  /** The requests that take the workflow's identity, which a check of the console's client secret does not. */
+  get identityRequests() {
+    return this.requests.filter(({ service }) => service !== 'client secret')
+  }
+
   count = (service) => this.requests.filter((request) => request.service === service).length
 
   async #serve(incoming, response) {

@@ -22,7 +22,14 @@ describe('action.yml', () => {
   test('declares the outputs that the code sets', () => {
     const known = { cluster: { name: 'a', apiUrl: 'a' }, overlay: 'a', argocdUrl: 'a', ssoStatus: 'off' }
     const sync = { status: 'a', health: 'a', revision: 'a' }
-    const result = { ...emptyResult(new Date()), ...known, sync, problems: [{ code: 'DRIFT' }] }
+    const result = {
+      ...emptyResult(new Date()),
+      ...known,
+      consoleUrl: 'a',
+      consoleStatus: 'skipped',
+      sync,
+      problems: [{ code: 'DRIFT' }],
+    }
     const declared = Object.keys(action.outputs).filter((name) => !name.endsWith('-path'))
     expect(declared.sort()).toEqual(Object.keys(outputsOf(result)).sort())
   })
@@ -141,7 +148,8 @@ describe('unknown inputs', () => {
 describe('engines', () => {
   test('Flux takes the defaults of the inputs for Argo CD, and nothing else', () => {
     expect(refusalsOf({ ...DEFAULTS, engine: 'flux' })).toEqual([])
-    const inputs = { sso: 'required', 'argocd-admin-groups': 'a', 'argocd-admin-users': 'a', 'gitops-bridge': 'true' }
+    expect(refusalsOf({ sso: 'required', 'cluster-admin-groups': 'a', engine: 'flux' })).toEqual([])
+    const inputs = { 'argocd-admin-groups': 'a', 'argocd-admin-users': 'a', 'gitops-bridge': 'true' }
     expect(refusalsOf({ ...inputs, engine: 'flux' })).toEqual(
       Object.keys(inputs).map((name) => `input ${name}: only Argo CD has it, and the engine is flux`),
     )

@@ -73,7 +73,7 @@ test.each([
   ['a failed hook', failedWith({ kind: 'Job', hookType: 'Sync', hookPhase: 'Failed' }), 'failed SYNC_HOOK_FAILED'],
   [
     'a forbidden kind',
-    failedWith({ status: 'SyncFailed', message: 'secrets is forbidden: User' }),
+    failedWith({ status: 'SyncFailed', message: 'secrets is forbidden: User "controller" cannot create resource' }),
     'failed SYNC_FORBIDDEN',
   ],
   ['a rejected object', failedWith({ status: 'SyncFailed', message: 'is invalid' }), 'failed SYNC_FAILED'],

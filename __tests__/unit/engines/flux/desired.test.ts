@@ -125,6 +125,7 @@ describe('the root', () => {
       ],
       leftovers: [],
       hasSynced: true,
+      isBehind: false,
       isReady: false,
     })
     expect(rootOf({ metadata: {} }, undefined)).toMatchObject({ source: undefined, hasSynced: false })

@@ -15,7 +15,8 @@ const ofPackage = (packageName) => withProperties(['olm.package', { packageName 
 
 async function check(cluster, subscriptions = [toy], objects = []) {
   const kube = readerOf(cluster)
-  const run = { kube, deadline: new Deadline(1_800, new AbortController().signal) }
+  const count = async (query) => (await kube.list(query)).length
+  const run = { kube: { ...kube, count }, deadline: new Deadline(1_800, new AbortController().signal) }
   const snapshot = new Snapshot(kube)
   const findings = await Promise.all(
     subscriptions.map((one) => inspectOperator(run, snapshot, one, { subscriptions, objects })),
@@ -57,7 +58,7 @@ describe('the catalog', () => {
 
   test.each([
     ['is down', [...without('CatalogSource'), catalog(undefined, 'TRANSIENT_FAILURE')], []],
-    ['has no status', [...without('CatalogSource'), { ...catalog(), status: undefined }], []],
+    ['has no status and no listed package', [group('ns/og', ['ns']), { ...catalog(), status: undefined }], []],
     ['comes with the overlay', without('CatalogSource'), [catalog()]],
     ['is gone while the operator runs', [...without('CatalogSource'), ...running], []],
   ])('is left for later when it %s', async (_, cluster, objects) => {
@@ -66,6 +67,12 @@ describe('the catalog', () => {
       codes: [],
       notices: [expect.stringMatching(/does not serve/)],
     })
+  })
+
+  test('is judged without a status if the package server lists its package', async () => {
+    const cluster = [...without('CatalogSource'), { ...catalog(), status: undefined }]
+    expect(await check(cluster)).toMatchObject({ codes: [], notices: [] })
+    expect((await check(cluster, [subscription('ns/toy', { channel: 'nope' })])).codes).toEqual(['CHANNEL_MISSING'])
   })
 
   const unlisted = { codes: [], notices: [expect.stringContaining('package server does not list toy')] }
