@@ -65,7 +65,7 @@ test('the README links to every page', () => {
 })
 
 test("the README's workflow uses the action", () => {
-  expect(inputsIn(examplesOf('README.md')[0].toJS())).toContainEqual({ callee: ACTION, name: 'cluster-outputs-path' })
+  expect(inputsIn(examplesOf('README.md')[0].toJS())).toContainEqual({ callee: ACTION, name: 'cluster-id' })
 })
 
 describe.each(PAGES)('%s', (page) => {

@@ -30,7 +30,7 @@ rules:
     verbs: [get, list, watch]
 
   - apiGroups: [config.openshift.io]
-    resources: [authentications, clusterversions, consoles, infrastructures]
+    resources: [authentications, clusterversions, consoles, infrastructures, operatorhubs]
     verbs: [get, list, watch]
   # Other Routes may hold a TLS key.
   - apiGroups: [route.openshift.io]
