@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { describe, expect, test } from '@jest/globals'
 import { manifest } from '../sandbox/api/objects.ts'
 import { useCluster } from '../sandbox/jest.ts'
+import { application, treeOf } from '../scenarios/argocd-cluster.ts'
 import { html } from '../unit/report/sample-result.ts'
 import { commitOverlay, matching, ROOT } from './baseline.ts'
 
@@ -128,5 +129,40 @@ describe('a sync that goes wrong', () => {
     expect(done.errors).toHaveLength(1)
     expect(matching(done.log.split('\n'), /^\s*::(error::forged|set-output)/)).toEqual([])
     expect(html(done.summary)).not.toMatch(/<img|href="https:..example.com/)
+  })
+})
+
+describe('a child that is refused an object before its own binding', () => {
+  // Argo CD's retry, which will succeed, comes later than the run's end.
+  const cluster = useCluster({ externalAuth: 'none' })
+
+  test('is waited for, and is not told to grant what it has', async () => {
+    expect(await cluster.run()).toSucceed()
+    cluster.delays.retry = 600_000
+    const apiVersion = 'rbac.authorization.k8s.io/v1'
+    const tree = treeOf(cluster)
+    tree.commitFolders({
+      'apps/robots': [
+        manifest('ServiceAccount', 'default/robot', { apiVersion: 'v1' }),
+        manifest('RoleBinding', 'default/robots', {
+          apiVersion,
+          roleRef: { kind: 'Role', name: 'robots' },
+          subjects: [CONTROLLER],
+        }),
+        manifest('Role', 'default/robots', {
+          apiVersion,
+          rules: [{ apiGroups: [''], resources: ['serviceaccounts'], verbs: ['*'] }],
+        }),
+      ],
+    })
+    tree.commitRoot([application('robots')])
+    const first = tree.start()
+    await first.waitForLog(/robot.*may not write it/)
+    first.kill()
+    await first.done
+
+    const run = await tree.run({ timeout: '6s' })
+    expect(run).toFailWith('TIMEOUT')
+    expect(run.errors[0]).toContain('its retry will have the rights')
   })
 })

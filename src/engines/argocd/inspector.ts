@@ -13,7 +13,7 @@ import { findBlocker, retriesOlderCommit } from './blockers.ts'
 import { findInstall } from './installs.ts'
 import { Listing } from './listing.ts'
 import { noticeOf } from './notices.ts'
-import { isFailing, mayNeedInstall } from './operation.ts'
+import { isFailing, mayHaveGrantedItself, mayNeedInstall } from './operation.ts'
 import { readProjects } from './projects.ts'
 import { ASK_AGAIN_MS, type Refreshes } from './refreshes.ts'
 import { branchesOf, isForThisCluster } from './branches.ts'
@@ -200,8 +200,12 @@ export class Inspector {
     if (isSuperseded(application, goal) && (isFailing(state) || state.retryCount))
       return retriesOlderCommit(application, state)
     if (!isFailing(state)) return findBlocker(read, application, this.#run.settings)
-    if (!mayNeedInstall(state) || !isForThisCluster(application)) return undefined
     const problem = operationProblem(application, state)
+    if (mayHaveGrantedItself(state)) {
+      const reason = `${problem.object}: ${problem.cause} (the sync has made a binding since, so its retry will have the rights that this grants)`
+      return (await findBlocker(read, application, this.#run.settings)) ?? waiting(reason)
+    }
+    if (!mayNeedInstall(state) || !isForThisCluster(application)) return undefined
     const install = await findInstall(read, application, this.#run.kube)
     if (install)
       return waiting(
