@@ -31,9 +31,8 @@ export async function readProjects(read: Reader, { spec, status }: Application):
 }
 
 function selects(selector: V1LabelSelector | undefined, { metadata: { labels = {} } }: KubeObject): boolean {
-  const { matchLabels, matchExpressions } = selector ?? {}
-  const hasLabels = Object.entries(matchLabels ?? {}).every(([key, value]) => labels[key] === value)
-  const meetsExpressions = (matchExpressions ?? []).every(({ key, operator, values }) => {
+  const hasLabels = Object.entries(selector?.matchLabels ?? {}).every(([key, value]) => labels[key] === value)
+  const meetsExpressions = (selector?.matchExpressions ?? []).every(({ key, operator, values }) => {
     const isListed = values?.some((value) => value === labels[key]) === true
     return { In: isListed, NotIn: !isListed, Exists: key in labels, DoesNotExist: !(key in labels) }[operator]
   })
