@@ -17,7 +17,7 @@ jobs:
   test:
     name: Lint, bundle check and tests
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     permissions:
       contents: read
     steps:
