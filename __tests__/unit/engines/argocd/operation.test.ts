@@ -2,7 +2,11 @@ import { expect, test } from '@jest/globals'
 import { mayHaveGrantedItself, mayNeedInstall, refusalIn } from '../../../../src/engines/argocd/operation.ts'
 
 const refused = (message) => ({ kind: 'Thing', name: message, status: 'SyncFailed', message })
-const [INVALID, FORBIDDEN, HOMELESS] = ['is invalid', 'things is forbidden: User "controller" cannot create resource', 'namespaces "a" not found'].map(refused)
+const [INVALID, FORBIDDEN, HOMELESS] = [
+  'is invalid',
+  'things is forbidden: User "controller" cannot create resource',
+  'namespaces "a" not found',
+].map(refused)
 const BINDING = { kind: 'RoleBinding', name: 'a', status: 'Synced' }
 const paused = (resources, retryCount = 1) => ({
   phase: 'Running',
