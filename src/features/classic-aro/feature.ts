@@ -1,9 +1,9 @@
-import { Failure, together } from '../../core/problem.ts'
+import { failOn, together } from '../../core/problem.ts'
 import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type Secret } from '../../kube/kinds.ts'
 import type { KubeObject } from '../../kube/objects.ts'
 import type { Feature, Preflight } from '../../run/feature.ts'
-import { catalogRef, GLOBAL_NAMESPACE, stateOf, type CatalogSource } from '../operators/olm/catalog.ts'
+import { catalogRef, GLOBAL_NAMESPACE, isServing, type CatalogSource } from '../operators/olm/catalog.ts'
 import type { Subscription } from '../operators/olm/subscription.ts'
 import { overlay } from '../overlay/feature.ts'
 import { authsOf } from '../pull-secret/merge.ts'
@@ -42,11 +42,10 @@ export const classicAro: Feature<void> = {
     const disabled = sources.flatMap(({ name = '', disabled }, index) =>
       disabled && unserved.includes(name) ? [{ name, index }] : [],
     )
-    const problems = [
-      ...(registries.includes(RED_HAT_REGISTRY) ? [] : [noRedHatCredential()]),
-      ...(disabled.length > 0 ? [catalogsDisabled(disabled)] : []),
-    ]
-    if (problems.length > 0) throw new Failure(...problems)
+    failOn([
+      registries.includes(RED_HAT_REGISTRY) ? undefined : noRedHatCredential(),
+      disabled.length > 0 ? catalogsDisabled(disabled) : undefined,
+    ])
   },
 }
 
@@ -58,7 +57,7 @@ async function unservedCatalogs(preflight: Preflight): Promise<string[]> {
   const isRedHats = ({ spec }: Subscription): boolean =>
     spec.sourceNamespace === GLOBAL_NAMESPACE && DEFAULT_CATALOGS.includes(spec.source) && !isBrought(spec.source)
   const serves = async (subscription: Subscription): Promise<boolean> =>
-    stateOf(await preflight.kube.get<CatalogSource>(catalogRef(subscription))) === 'READY'
+    isServing(await preflight.kube.get<CatalogSource>(catalogRef(subscription)))
 
   const needing = subscriptions.filter(isRedHats)
   const served = await together(needing.map(serves))

@@ -10,7 +10,7 @@ import type { Preflight } from '../../run/feature.ts'
 import { warnOf } from '../../run/run.ts'
 import { CLIENT_SECRET_KEY, type ExternalAuth } from '../external-auth/authentication.ts'
 import { pullSecret } from '../pull-secret/feature.ts'
-import { notReady } from './problems.ts'
+import { notReady, secretRefused } from './problems.ts'
 import { readFromVault, type VaultReading } from './vault.ts'
 
 export interface ClientSecret {
@@ -151,10 +151,7 @@ async function refusalOf(preflight: Preflight, auth: ExternalAuth, candidate: Ca
   if (!isAccepted && !refusal && settings.sso === 'required')
     log.notice(`Not checked: whether Entra accepts the client secret in ${place}. The log says why.`)
   if (!refusal) return undefined
-  return notReady(
-    `Entra refuses the client secret in ${place}: ${refusal}`,
-    `Store the value, not the ID, of a valid secret of the application ${auth.clientId ?? settings.cluster.entraClientId} there, then run again. Entra can take minutes to accept a new one.`,
-  )
+  return secretRefused(place, refusal, auth.clientId ?? settings.cluster.entraClientId)
 }
 
 /** Whoever edits the value becomes its field manager in our place. */

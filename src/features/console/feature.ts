@@ -6,7 +6,7 @@ import { rightsTo, type Feature, type Preflight } from '../../run/feature.ts'
 import { CLIENT_SECRET_KEY, CONFIG_NAMESPACE, type ExternalAuth } from '../external-auth/authentication.ts'
 import { externalAuth } from '../external-auth/feature.ts'
 import { chooseClientSecret, type ClientSecret } from './client-secret.ts'
-import { notReady, warnOfSignIn } from './problems.ts'
+import { NO_EXTERNAL_AUTH, warnOfSignIn } from './problems.ts'
 import { proveConsole } from './status.ts'
 
 type ConsoleConfig = KubeObject & { status?: { consoleURL?: string } }
@@ -15,8 +15,6 @@ type ConsoleConfig = KubeObject & { status?: { consoleURL?: string } }
 export interface ConsolePlan extends ClientSecret {
   readonly auth?: ExternalAuth
 }
-
-const NO_EXTERNAL_AUTH = notReady('the cluster has no external authentication', 'Set that up, then run again.')
 
 /** Finishes the console's sign-in, which Terraform has begun: it lacks only its client secret. */
 export const consoleSignIn: Feature<ConsolePlan> = {

@@ -1,6 +1,7 @@
 import type { Azure } from '../../../azure/azure.ts'
 import { together } from '../../../core/problem.ts'
-import type { ExternalAuth } from '../../../features/external-auth/authentication.ts'
+import { NO_EXTERNAL_AUTH, secretRefused } from '../../../features/console/problems.ts'
+import { CLIENT_SECRET_KEY, type ExternalAuth } from '../../../features/external-auth/authentication.ts'
 import type { ConfigMap, Secret } from '../../../kube/kinds.ts'
 import { describe, secretValue } from '../../../kube/objects.ts'
 import type { Run } from '../../../run/run.ts'
@@ -44,10 +45,7 @@ export async function findClient(
   reading: Promise<Instance>,
 ): Promise<ConsoleClient | Obstacle> {
   const { auth, azure, isWarnedOf } = provider
-  if (!auth) {
-    const cause = 'the cluster has no external authentication'
-    return { cause, fix: 'Set that up, then run again.', nature: 'routine' }
-  }
+  if (!auth) return { ...NO_EXTERNAL_AUTH, nature: 'routine' }
   const [client, instance] = await together([readClient(run, auth, provider), reading])
   const { argoCd, secret } = instance
   const chosen = argoCd && obstacleInSpec(argoCd)
@@ -64,8 +62,7 @@ export async function findClient(
   const { refusal } = await azure.checkSecret({ ...client, clientSecret: comesFromGit ? stored : clientSecret })
   if (!refusal) return client
   return {
-    cause: `Entra refuses the client secret in ${describe(comesFromGit ? INSTANCE.secret : auth.secret)}: ${refusal}`,
-    fix: `Store the value, not the ID, of a valid secret of the application ${client.clientId} there, then run again. Entra can take minutes to accept a new one.`,
+    ...secretRefused(describe(comesFromGit ? INSTANCE.secret : auth.secret), refusal, client.clientId),
     ...(isWarnedOf && !comesFromGit && { nature: 'shared' }),
   }
 }
@@ -81,7 +78,7 @@ async function readClient(
     policy.readsSecrets ? kube.get<Secret>(auth.secret) : undefined,
     auth.ca && kube.get<ConfigMap>(auth.ca),
   ])
-  const clientSecret = newSecret ?? secretValue(secret, 'clientSecret')?.trim()
+  const clientSecret = newSecret ?? secretValue(secret, CLIENT_SECRET_KEY)?.trim()
   if (clientSecret) log.mask(clientSecret)
   const clientId = auth.clientId ?? settings.cluster.entraClientId
   if (!clientId) return { cause: "the cluster's Authentication names no console client", fix: 'Give entra-client-id.' }
