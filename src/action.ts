@@ -7,8 +7,9 @@ import { emptyResult, type Attachments } from './core/result.ts'
 import type { Log } from './core/run-context.ts'
 import { ENGINES } from './engines/engines.ts'
 import { loadOverlay } from './features/overlay/load.ts'
-import { readReportedMode } from './inputs/mode.ts'
-import { readReportSettings, readSettings } from './inputs/settings.ts'
+import { readReportSettings } from './inputs/report-settings.ts'
+import { readSettings } from './inputs/settings.ts'
+import { stepInputs } from './inputs/step-inputs.ts'
 import { ActionsLog } from './report/actions-log.ts'
 import { publish } from './report/publish.ts'
 import { checkTempFolder, unusableTempFolder } from './report/step-files.ts'
@@ -21,7 +22,7 @@ const ON_WINDOWS = 'The action supports Linux and macOS runners. On Windows, git
 
 /** Settings, steps, Result, report. Whatever happens in the steps, the report is made. */
 export async function runAction(): Promise<void> {
-  const result = { ...emptyResult(new Date()), mode: readReportedMode() }
+  const result = { ...emptyResult(new Date()), mode: readReportSettings(stepInputs()).mode }
   const attachments: Attachments = {}
   const log = new ActionsLog(result.warnings, result.notices)
   const cancellation = new AbortController()
@@ -37,7 +38,7 @@ export async function runAction(): Promise<void> {
     result.problems.push(...problemsOf(error, log))
   }
   result.durationMs = elapsedMs(result)
-  await publish(result, attachments, readReportSettings(), log)
+  await publish(result, attachments, readReportSettings(stepInputs()), log)
 }
 
 async function perform(
@@ -47,7 +48,7 @@ async function perform(
   const { log, result } = records
   const phase = phasesOf(result, log)
   const session = await phase('Inputs', async (): Promise<Session> => {
-    const settings = readSettings(log)
+    const settings = readSettings(stepInputs(), log)
     if (process.env.RUNNER_OS === 'Windows') log.warning(ON_WINDOWS)
     // A dry run needs that folder only for its reports, and can do without them.
     if (!settings.dryRun) checkTempFolder()

@@ -24,6 +24,7 @@ export interface Settings {
 
 /** Read apart from Settings, because a run with bad inputs is reported too. */
 export interface ReportSettings {
+  readonly mode: Settings['mode'] | 'dry-run'
   readonly jobSummary: boolean
   readonly prComment: boolean
   readonly githubToken?: string

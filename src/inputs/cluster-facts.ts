@@ -7,7 +7,7 @@ import { normalizeName, parseOutputs, secretsOf, type Output } from './cluster-o
 import { FACT_NAMES, hasFact, nearMisses, outputsFor, terraformName, valueAs } from './fact-names.ts'
 import { FACT_SYNTAX, vaultUriOf, type FactName } from './fact-syntax.ts'
 import { nestedOutputs } from './nested-outputs.ts'
-import { inputText, type InputReader } from './reader.ts'
+import type { InputReader } from './reader.ts'
 
 /** Outputs that are published but not used. They are listed by name, as most formats do not mark sensitive ones. */
 const PASSED_ON = ['cluster_version', 'location', 'oidc_issuer_url', 'resource_group_name', 'subscription_id']
@@ -22,7 +22,7 @@ export function readClusterFacts(inputs: InputReader): ClusterFacts {
   const outputs = inputs.inlineOrFile('cluster-outputs', ({ text }) => readOutputs(inputs, text)) ?? []
   const facts: Facts = {}
   for (const name of FACT_NAMES) {
-    const value = inputs.read(name, FACT_SYNTAX[name])
+    const value = inputs.read(name)
     facts[name] = value
       ? { value, sensitive: false }
       : inputs.has(name)
@@ -58,7 +58,7 @@ export function readClusterFacts(inputs: InputReader): ClusterFacts {
 
 function readOutputs(inputs: InputReader, text: string): Output[] {
   const outer = parseOutputs(text)
-  const name = inputText('cluster-name')
+  const name = inputs.text('cluster-name')
   const nested = attempt(() => nestedOutputs(outer, name))
   const own = nested instanceof BadValue ? [] : nested
   // The outer outputs are shared by all clusters, so a cluster's own beat them.

@@ -3,8 +3,7 @@ import { webUrlOf } from '../git/url.ts'
 import { BadValue } from '../parsing/bad-value.ts'
 import { normalizePem, parsePrivateKey, parseSshKey } from './keys.ts'
 import type { InputName } from './names.ts'
-import { inputText, type InputReader, type Parse } from './reader.ts'
-import { matching } from './values.ts'
+import type { InputReader, Parse } from './reader.ts'
 
 const KINDS: readonly { ssh: boolean; required: readonly InputName[]; optional?: InputName }[] = [
   { ssh: false, required: ['gitops-repo-token'], optional: 'gitops-repo-username' },
@@ -12,22 +11,15 @@ const KINDS: readonly { ssh: boolean; required: readonly InputName[]; optional?:
   { ssh: false, required: ['gitops-repo-app-id', 'gitops-repo-app-installation-id', 'gitops-repo-app-private-key'] },
 ]
 
-const parseId = matching(
-  /^[1-9]\d{0,15}$/,
-  'a number',
-  "Give the numeric ID from the App's settings, not its client ID.",
-)
-const parseUsername = matching(/^[^\p{Cc}:]+$/u, 'a user name', 'Give one line without a colon.')
-
 export function readGitCredential(inputs: InputReader, repo: string | undefined): GitCredential | undefined {
-  const token = inputs.read('gitops-repo-token', (text) => {
+  const token = inputs.readWith('gitops-repo-token', (text) => {
     inputs.mask(text)
-    return parseToken(text)
+    return parseToken(text, inputs.text('github-token'))
   })
-  const username = inputs.read('gitops-repo-username', parseUsername) ?? 'x-access-token'
+  const username = inputs.read('gitops-repo-username') ?? 'x-access-token'
   const sshKey = readKey(inputs, 'gitops-repo-ssh-key', parseSshKey)
-  const appId = inputs.read('gitops-repo-app-id', parseId)
-  const installationId = inputs.read('gitops-repo-app-installation-id', parseId)
+  const appId = inputs.read('gitops-repo-app-id')
+  const installationId = inputs.read('gitops-repo-app-installation-id')
   const privateKey = readKey(inputs, 'gitops-repo-app-private-key', parsePrivateKey)
   checkCombination(inputs, repo)
 
@@ -37,16 +29,16 @@ export function readGitCredential(inputs: InputReader, repo: string | undefined)
 }
 
 function readKey(inputs: InputReader, name: InputName, parse: Parse<string>): string | undefined {
-  return inputs.read(name, (text) => {
+  return inputs.readWith(name, (text) => {
     const pem = normalizePem(text)
     inputs.mask(pem)
     return parse(pem)
   })
 }
 
-function parseToken(token: string): string {
+function parseToken(token: string, githubToken: string | undefined): string {
   // A personal token may rightly serve as github-token too.
-  const isWorkflowToken = token === inputText('github-token') && !/^(ghp|github_pat)_/.test(token)
+  const isWorkflowToken = token === githubToken && !/^(ghp|github_pat)_/.test(token)
   if (isWorkflowToken || token.startsWith('ghs_')) {
     throw new BadValue(
       "it is the workflow's own token or an App's, which expires long before the cluster stops needing it",

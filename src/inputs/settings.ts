@@ -1,19 +1,17 @@
 import { failOn, type Problem } from '../core/problem.ts'
 import type { Log } from '../core/run-context.ts'
-import type { ReportSettings, Settings } from '../core/settings.ts'
+import type { Settings } from '../core/settings.ts'
 import { parseDockerConfig } from '../features/pull-secret/docker-config.ts'
-import { attempt, BadValue } from '../parsing/bad-value.ts'
+import { BadValue } from '../parsing/bad-value.ts'
 import { readAccess, readAzure } from './access.ts'
-import { parseClusterAdmins } from './admins.ts'
 import { argoCdInputsInUse, readArgoCd } from './argocd.ts'
 import { readClusterFacts } from './cluster-facts.ts'
 import { readGit } from './git.ts'
 import { ageIdentitiesIn } from './keys.ts'
 import { readOperators } from './operators.ts'
-import { InputReader, inputText } from './reader.ts'
+import { InputReader, type Inputs } from './reader.ts'
 import { readRunnerFacts } from './runner.ts'
 import { misspeltInputs } from './unknown-inputs.ts'
-import { oneOf, parseBoolean, parseDuration, parseNamePatterns } from './values.ts'
 
 const DEFAULT_TIMEOUT_MS = 45 * 60_000
 
@@ -25,26 +23,26 @@ const UNSAFE_EVENT: Problem = {
 }
 
 /** Reads all inputs and masks their secrets. It throws one Failure that lists every problem. */
-export function readSettings(log: Log): Settings {
-  const inputs = new InputReader(log)
+export function readSettings(given: Inputs, log: Log): Settings {
+  const inputs = new InputReader(given, log)
   const settings: Settings = {
-    mode: inputs.read('mode', oneOf('apply', 'plan', 'verify')) ?? 'apply',
-    dryRun: inputs.read('dry-run', parseBoolean) ?? false,
-    wait: inputs.read('wait', parseBoolean) ?? true,
-    timeoutMs: inputs.read('timeout', parseDuration) ?? DEFAULT_TIMEOUT_MS,
-    ignoreHealth: inputs.read('ignore-health', parseNamePatterns) ?? [],
-    engine: inputs.read('engine', oneOf('argocd', 'flux')) ?? 'argocd',
-    approveInstallPlans: inputs.read('approve-install-plans', parseBoolean) ?? false,
+    mode: inputs.read('mode') ?? 'apply',
+    dryRun: inputs.read('dry-run') ?? false,
+    wait: inputs.read('wait') ?? true,
+    timeoutMs: inputs.read('timeout') ?? DEFAULT_TIMEOUT_MS,
+    ignoreHealth: inputs.read('ignore-health') ?? [],
+    engine: inputs.read('engine') ?? 'argocd',
+    approveInstallPlans: inputs.read('approve-install-plans') ?? false,
     operators: readOperators(inputs),
     cluster: readClusterFacts(inputs),
     access: readAccess(inputs),
     azure: readAzure(inputs),
     pullSecret: readPullSecret(inputs),
     git: readGit(inputs),
-    sso: inputs.read('sso', oneOf('auto', 'required', 'off')) ?? 'auto',
+    sso: inputs.read('sso') ?? 'auto',
     clusterAdmins: {
-      adminGroups: inputs.read('cluster-admin-groups', parseClusterAdmins),
-      adminUsers: inputs.read('cluster-admin-users', parseClusterAdmins),
+      adminGroups: inputs.read('cluster-admin-groups'),
+      adminUsers: inputs.read('cluster-admin-users'),
     },
     argocd: readArgoCd(inputs),
     sopsAgeKey: readAgeKey(inputs),
@@ -54,25 +52,14 @@ export function readSettings(log: Log): Settings {
   checkEngine(inputs, settings)
 
   const unsafe = process.env.GITHUB_EVENT_NAME === 'pull_request_target' && !settings.dryRun
-  failOn([...misspeltInputs(Object.keys(process.env)), ...inputs.problems, unsafe ? UNSAFE_EVENT : undefined])
+  failOn([...misspeltInputs([...given.keys()]), ...inputs.problems, unsafe ? UNSAFE_EVENT : undefined])
   return deepFreeze(settings)
 }
 
-/** Reads the report's inputs, and never throws: a bad value gives the default, and `readSettings` reports it. */
-export function readReportSettings(): ReportSettings {
-  const flag = (name: 'job-summary' | 'pr-comment'): boolean | BadValue =>
-    attempt(() => parseBoolean(inputText(name) ?? ''))
-  return Object.freeze({
-    jobSummary: flag('job-summary') !== false,
-    prComment: flag('pr-comment') === true,
-    githubToken: inputText('github-token'),
-  })
-}
-
 function checkReportInputs(inputs: InputReader): void {
-  inputs.read('job-summary', parseBoolean)
-  inputs.read('pr-comment', parseBoolean)
-  inputs.mask(inputText('github-token') ?? '')
+  inputs.read('job-summary')
+  inputs.read('pr-comment')
+  inputs.mask(inputs.text('github-token') ?? '')
 }
 
 function readPullSecret(inputs: InputReader): string | undefined {
@@ -92,7 +79,7 @@ function readPullSecret(inputs: InputReader): string | undefined {
 }
 
 function readAgeKey(inputs: InputReader): string | undefined {
-  return inputs.read('sops-age-key', (text) => {
+  return inputs.readWith('sops-age-key', (text) => {
     const identities = ageIdentitiesIn(text)
     inputs.mask(...identities)
     if (identities.length > 0) return identities.map((identity) => `${identity}\n`).join('')

@@ -3,10 +3,8 @@ import type { Problem } from '../core/problem.ts'
 import { INPUT_NAMES, type InputName } from './names.ts'
 
 /** The runner only warns about an unknown input, so `dry_run: true` would be a real apply. */
-export function misspeltInputs(variables: readonly string[]): Problem[] {
-  return variables.flatMap((variable): Problem[] => {
-    if (!variable.startsWith('INPUT_')) return []
-    const given = variable.slice('INPUT_'.length).toLowerCase()
+export function misspeltInputs(names: readonly string[]): Problem[] {
+  return names.flatMap((given): Problem[] => {
     const meant = INPUT_NAMES.some((name) => name === given) ? undefined : intendedInput(given)
     if (!meant) return []
     const cause = `there is no such input, but there is ${meant}`

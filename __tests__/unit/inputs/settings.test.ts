@@ -4,7 +4,8 @@ import { describe, expect, test } from '@jest/globals'
 import { parse } from 'yaml'
 import { outputsOf } from '../../../src/report/outputs.ts'
 import { INPUT_NAMES } from '../../../src/inputs/names.ts'
-import { readReportSettings } from '../../../src/inputs/settings.ts'
+import { readReportSettings } from '../../../src/inputs/report-settings.ts'
+import { stepInputs } from '../../../src/inputs/step-inputs.ts'
 import { emptyResult } from '../../../src/core/result.ts'
 import { KUBECONFIG, PASSWORD, PULL_SECRET, TOKEN } from './samples.ts'
 import { base64, inStep, read, refusalsOf, settingsOf, writeFile } from './step.ts'
@@ -98,9 +99,14 @@ describe('settings', () => {
   })
 
   test('the report settings survive bad values', () => {
-    const report = (inputs) => inStep(inputs, {}, readReportSettings)
-    expect(report({ 'job-summary': 'maybe', 'pr-comment': 'maybe' })).toEqual({ jobSummary: true, prComment: false })
+    const report = (inputs) => inStep(inputs, {}, () => readReportSettings(stepInputs()))
+    expect(report({ 'job-summary': 'maybe', 'pr-comment': 'maybe', mode: 'maybe' })).toEqual({
+      mode: 'apply',
+      jobSummary: true,
+      prComment: false,
+    })
     expect(report({ 'job-summary': 'False', 'pr-comment': 'true', 'github-token': 't' })).toEqual({
+      mode: 'apply',
       jobSummary: false,
       prComment: true,
       githubToken: 't',
