@@ -8,8 +8,7 @@ import { transform } from 'esbuild'
 const ENTRY_POINTS = {
   main: 'main.js',
   post: 'post.js',
-  'fleet-matrix': 'fleet/matrix-main.js',
-  'fleet-report': 'fleet/report-main.js',
+  fleet: 'fleet/main.js',
 }
 const COMPILED = '.build/js'
 const BUNDLED = '.build/dist'

@@ -6,7 +6,7 @@ on:
   workflow_dispatch:
     inputs:
       clusters:
-        description: Names, globs and label=value, with commas between them. Empty means all.
+        description: Names, globs and label=value, with commas between them. A leading ! excludes. Empty means all.
         type: string
       mode:
         description: Only apply writes.

@@ -17,7 +17,7 @@ on:
         type: boolean
         default: false
       clusters:
-        description: Names, globs and label=value, with commas between them. Empty means all.
+        description: Names, globs and label=value, with commas between them. A leading ! excludes. Empty means all.
         type: string
       max-parallel:
         description: How many clusters of one wave run at the same time.
@@ -33,6 +33,10 @@ on:
       outputs-artifact:
         description: An artifact of this run, which each cluster's job unpacks into outputs/.
         type: string
+      pr-comment:
+        description: 'Keep the report as one comment on the pull request. Needs `pull-requests: write`.'
+        type: boolean
+        default: false
       gitops-repo:
         description: Beats the fleet file's value.
         type: string
@@ -45,6 +49,9 @@ on:
     secrets:
       action-repo-token:
         description: Reads the repository of this workflow, if that is private and not the caller's.
+        required: false
+      ACTION_REPO_TOKEN:
+        description: 'The same for `secrets: inherit`, since the name of a stored secret cannot have a hyphen.'
         required: false
       # The action's secret inputs, for each cluster that names no secret of its own.
       github-token:
@@ -66,19 +73,21 @@ on:
     outputs:
       status:
         description: succeeded, failed or cancelled.
-        value: ${{ fromJSON(jobs.report.outputs.all || '{}').status || 'failed' }}
+        value: ${{ fromJSON(fromJSON(jobs.report.outputs.all || '"{}"')).status || 'failed' }}
       changed:
         description: true if any cluster was changed, or would be.
-        value: ${{ fromJSON(jobs.report.outputs.all || '{}').changed }}
+        value: ${{ fromJSON(fromJSON(jobs.report.outputs.all || '"{}"')).changed }}
       failed-clusters:
         description: Their names, in the form that the clusters input takes.
-        value: ${{ fromJSON(jobs.report.outputs.all || '{}').failed-clusters }}
+        value: ${{ fromJSON(fromJSON(jobs.report.outputs.all || '"{}"')).failed-clusters }}
       not-run-clusters:
         description: Likewise, the clusters of the waves that were held back.
-        value: ${{ fromJSON(jobs.report.outputs.all || '{}').not-run-clusters }}
+        value: ${{ fromJSON(fromJSON(jobs.report.outputs.all || '"{}"')).not-run-clusters }}
 
-permissions: {}
+# Each job but `comment` sets its own permissions. A setting here would keep the caller's from reaching that one.
 
+# The runner drops a job output that contains a secret, or one line of a secret. So jobs pass on only what GitHub needs
+# in order to start the next ones, as JSON inside a JSON string in which every character is escaped.
 jobs:
   select:
     name: Select clusters
@@ -86,9 +95,6 @@ jobs:
     permissions: &read
       contents: read
     outputs:
-      id: ${{ steps.matrix.outputs.id }}
-      gated: ${{ steps.matrix.outputs.gated }}
-      roster: ${{ steps.matrix.outputs.roster }}
       wave-1: ${{ steps.matrix.outputs.wave-1 }}
       wave-2: ${{ steps.matrix.outputs.wave-2 }}
       wave-3: ${{ steps.matrix.outputs.wave-3 }}
@@ -107,41 +113,44 @@ jobs:
         with:
           repository: ${{ fromJSON(toJSON(job)).workflow_repository }}
           ref: ${{ fromJSON(toJSON(job)).workflow_sha }}
-          token: ${{ secrets.action-repo-token || github.token }} # zizmor: ignore[secrets-outside-env] It only reads this repository.
+          token: ${{ secrets.action-repo-token || secrets.ACTION_REPO_TOKEN || github.token }} # zizmor: ignore[secrets-outside-env] It only reads this repository.
           path: .aro-gitops-bootstrap
           persist-credentials: false
       - name: Read the fleet file
         id: matrix
-        uses: ./.aro-gitops-bootstrap/fleet/matrix
+        uses: ./.aro-gitops-bootstrap/fleet
         with:
-          fleet-file: ${{ inputs.fleet-file }}
-          mode: ${{ inputs.mode }}
-          dry-run: ${{ inputs.dry-run }}
-          clusters: ${{ inputs.clusters }}
-          shard: ${{ inputs.shard }}
-          max-parallel: ${{ inputs.max-parallel }}
-          max-failures: ${{ inputs.max-failures }}
-          gitops-repo: ${{ inputs.gitops-repo }}
-          gitops-revision: ${{ inputs.gitops-revision }}
-          gitops-overlay: ${{ inputs.gitops-overlay }}
+          task: select
+          request: ${{ toJSON(inputs) }}
 
   wave-1:
     name: ${{ matrix.name }}
     needs: select
+    if: needs.select.outputs.wave-1 != ''
     strategy:
       fail-fast: false
       max-parallel: ${{ inputs.max-parallel }}
       matrix:
-        include: ${{ fromJSON(needs.select.outputs.wave-1 || '[]') }}
+        include: ${{ fromJSON(fromJSON(needs.select.outputs.wave-1 || '"[]"')) }}
     runs-on: ${{ matrix.runs-on }}
     environment: ${{ matrix.environment }}
-    concurrency: ${{ matrix.lock }}
+    concurrency: &lock
+      group: ${{ matrix.lock }}
+      queue: max
     permissions: &read-and-sign-in
       contents: read
       id-token: write # Signs in to Azure.
     steps: &cluster-steps
       - *check-out-caller
       - *check-out-action
+      - name: Read the cluster's settings
+        id: settings
+        uses: ./.aro-gitops-bootstrap/fleet
+        with:
+          task: settings
+          request: ${{ toJSON(inputs) }}
+          cluster: ${{ matrix.name }}
+          after-soak: ${{ env.AFTER_SOAK }}
       - name: Download the Terraform outputs
         if: inputs.outputs-artifact
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
@@ -150,93 +159,123 @@ jobs:
           path: outputs
       - name: Check the named secrets
         id: check
-        uses: ./.aro-gitops-bootstrap/fleet/matrix
+        uses: ./.aro-gitops-bootstrap/fleet
         with:
-          task: check
-          job: ${{ toJSON(matrix) }}
+          task: check-secrets
+          cluster: ${{ matrix.name }}
+          secrets: ${{ steps.settings.outputs.secrets }}
           present-secrets: |
-            github-token=${{ secrets[matrix.secrets.github-token || 'github-token'] != '' }}
-            kubeconfig=${{ secrets[matrix.secrets.kubeconfig || 'kubeconfig'] != '' }}
-            pull-secret=${{ secrets[matrix.secrets.pull-secret || 'pull-secret'] != '' }}
-            gitops-repo-token=${{ secrets[matrix.secrets.gitops-repo-token || 'gitops-repo-token'] != '' }}
-            gitops-repo-ssh-key=${{ secrets[matrix.secrets.gitops-repo-ssh-key || 'gitops-repo-ssh-key'] != '' }}
-            gitops-repo-app-private-key=${{ secrets[matrix.secrets.gitops-repo-app-private-key || 'gitops-repo-app-private-key'] != '' }}
-            sops-age-key=${{ secrets[matrix.secrets.sops-age-key || 'sops-age-key'] != '' }}
-            api-proxy-url=${{ secrets[matrix.secrets.api-proxy-url || 'api-proxy-url'] != '' }}
+            github-token=${{ secrets[steps.settings.outputs.secret-github-token || 'github-token'] != '' }}
+            kubeconfig=${{ secrets[steps.settings.outputs.secret-kubeconfig || 'kubeconfig'] != '' }}
+            pull-secret=${{ secrets[steps.settings.outputs.secret-pull-secret || 'pull-secret'] != '' }}
+            gitops-repo-token=${{ secrets[steps.settings.outputs.secret-gitops-repo-token || 'gitops-repo-token'] != '' }}
+            gitops-repo-ssh-key=${{ secrets[steps.settings.outputs.secret-gitops-repo-ssh-key || 'gitops-repo-ssh-key'] != '' }}
+            gitops-repo-app-private-key=${{ secrets[steps.settings.outputs.secret-gitops-repo-app-private-key || 'gitops-repo-app-private-key'] != '' }}
+            sops-age-key=${{ secrets[steps.settings.outputs.secret-sops-age-key || 'sops-age-key'] != '' }}
+            api-proxy-url=${{ secrets[steps.settings.outputs.secret-api-proxy-url || 'api-proxy-url'] != '' }}
+            script=${{ secrets[steps.settings.outputs.secret-script || 'no-secret'] != '' }}
+      # No secret can have the name no-secret, so a script gets one only if the fleet file names it.
+      - name: Run the before script
+        id: before
+        if: steps.settings.outputs.before
+        shell: bash
+        env:
+          FLEET_SCRIPT: ${{ steps.settings.outputs.before }}
+          FLEET_CLUSTER: ${{ matrix.name }}
+          FLEET_WAVE: ${{ steps.settings.outputs.wave }}
+          FLEET_MODE: ${{ steps.settings.outputs.mode }}
+          FLEET_SECRET: ${{ secrets[steps.settings.outputs.secret-script || 'no-secret'] }}
+        run: '"./$FLEET_SCRIPT"'
       - name: Run the action
         id: action
         uses: ./.aro-gitops-bootstrap
         with:
-          mode: ${{ inputs.mode }}
+          mode: ${{ steps.settings.outputs.mode }}
           dry-run: ${{ inputs.dry-run }}
-          wait: ${{ matrix.with.wait }}
-          timeout: ${{ matrix.with.timeout }}
-          ignore-health: ${{ matrix.with.ignore-health }}
-          job-summary: ${{ matrix.with.job-summary }}
-          pr-comment: ${{ matrix.with.pr-comment }}
-          cluster-outputs-path: ${{ matrix.with.cluster-outputs-path }}
-          cluster-outputs: ${{ matrix.with.cluster-outputs }}
-          cluster-name: ${{ matrix.with.cluster-name }}
-          cluster-id: ${{ matrix.with.cluster-id }}
-          api-url: ${{ matrix.with.api-url }}
-          api-visibility: ${{ matrix.with.api-visibility }}
-          tenant-id: ${{ matrix.with.tenant-id }}
-          key-vault-name: ${{ matrix.with.key-vault-name }}
-          key-vault-uri: ${{ matrix.with.key-vault-uri }}
-          eso-client-id: ${{ matrix.with.eso-client-id }}
-          entra-client-id: ${{ matrix.with.entra-client-id }}
-          entra-client-secret-name: ${{ matrix.with.entra-client-secret-name }}
-          pull-secret-key-vault-secret-name: ${{ matrix.with.pull-secret-key-vault-secret-name }}
-          kubeconfig-path: ${{ matrix.with.kubeconfig-path }}
-          kube-context: ${{ matrix.with.kube-context }}
-          hosted-cluster: ${{ matrix.with.hosted-cluster }}
-          azure-client-id: ${{ matrix.with.azure-client-id }}
-          pull-secret-path: ${{ matrix.with.pull-secret-path }}
-          gitops-repo: ${{ matrix.with.gitops-repo }}
-          gitops-revision: ${{ matrix.with.gitops-revision }}
-          gitops-source-root: ${{ matrix.with.gitops-source-root }}
-          gitops-overlay: ${{ matrix.with.gitops-overlay }}
-          profile: ${{ matrix.with.profile }}
-          overlays-path: ${{ matrix.with.overlays-path }}
-          gitops-repo-username: ${{ matrix.with.gitops-repo-username }}
-          gitops-repo-app-id: ${{ matrix.with.gitops-repo-app-id }}
-          gitops-repo-app-installation-id: ${{ matrix.with.gitops-repo-app-installation-id }}
-          gitops-repo-ca: ${{ matrix.with.gitops-repo-ca }}
-          gitops-repo-known-hosts: ${{ matrix.with.gitops-repo-known-hosts }}
-          operator-channels: ${{ matrix.with.operator-channels }}
-          skip-operators: ${{ matrix.with.skip-operators }}
-          approve-install-plans: ${{ matrix.with.approve-install-plans }}
-          engine: ${{ matrix.with.engine }}
-          sso: ${{ matrix.with.sso }}
-          cluster-admin-groups: ${{ matrix.with.cluster-admin-groups }}
-          cluster-admin-users: ${{ matrix.with.cluster-admin-users }}
-          argocd-admin-groups: ${{ matrix.with.argocd-admin-groups }}
-          argocd-admin-users: ${{ matrix.with.argocd-admin-users }}
-          gitops-bridge: ${{ matrix.with.gitops-bridge }}
-          gitops-bridge-labels: ${{ matrix.with.gitops-bridge-labels }}
-          gitops-bridge-annotations: ${{ matrix.with.gitops-bridge-annotations }}
-          github-token: ${{ secrets[matrix.secrets.github-token || 'github-token'] || github.token }}
-          kubeconfig: ${{ secrets[matrix.secrets.kubeconfig || 'kubeconfig'] }}
-          pull-secret: ${{ secrets[matrix.secrets.pull-secret || 'pull-secret'] }}
-          gitops-repo-token: ${{ secrets[matrix.secrets.gitops-repo-token || 'gitops-repo-token'] }}
-          gitops-repo-ssh-key: ${{ secrets[matrix.secrets.gitops-repo-ssh-key || 'gitops-repo-ssh-key'] }}
-          gitops-repo-app-private-key: ${{ secrets[matrix.secrets.gitops-repo-app-private-key || 'gitops-repo-app-private-key'] }}
-          sops-age-key: ${{ secrets[matrix.secrets.sops-age-key || 'sops-age-key'] }}
-          api-proxy-url: ${{ secrets[matrix.secrets.api-proxy-url || 'api-proxy-url'] || matrix.with.api-proxy-url }}
+          export-kubeconfig: ${{ steps.settings.outputs.export-kubeconfig }}
+          wait: ${{ steps.settings.outputs.wait }}
+          timeout: ${{ steps.settings.outputs.timeout }}
+          ignore-health: ${{ steps.settings.outputs.ignore-health }}
+          job-summary: ${{ steps.settings.outputs.job-summary }}
+          pr-comment: ${{ steps.settings.outputs.pr-comment }}
+          cluster-outputs-path: ${{ steps.settings.outputs.cluster-outputs-path }}
+          cluster-outputs: ${{ steps.settings.outputs.cluster-outputs }}
+          cluster-name: ${{ steps.settings.outputs.cluster-name }}
+          cluster-id: ${{ steps.settings.outputs.cluster-id }}
+          api-url: ${{ steps.settings.outputs.api-url }}
+          api-visibility: ${{ steps.settings.outputs.api-visibility }}
+          tenant-id: ${{ steps.settings.outputs.tenant-id }}
+          key-vault-name: ${{ steps.settings.outputs.key-vault-name }}
+          key-vault-uri: ${{ steps.settings.outputs.key-vault-uri }}
+          eso-client-id: ${{ steps.settings.outputs.eso-client-id }}
+          entra-client-id: ${{ steps.settings.outputs.entra-client-id }}
+          entra-client-secret-name: ${{ steps.settings.outputs.entra-client-secret-name }}
+          pull-secret-key-vault-secret-name: ${{ steps.settings.outputs.pull-secret-key-vault-secret-name }}
+          kubeconfig-path: ${{ steps.settings.outputs.kubeconfig-path }}
+          kube-context: ${{ steps.settings.outputs.kube-context }}
+          hosted-cluster: ${{ steps.settings.outputs.hosted-cluster }}
+          azure-client-id: ${{ steps.settings.outputs.azure-client-id }}
+          pull-secret-path: ${{ steps.settings.outputs.pull-secret-path }}
+          gitops-repo: ${{ steps.settings.outputs.gitops-repo }}
+          gitops-revision: ${{ steps.settings.outputs.gitops-revision }}
+          gitops-source-root: ${{ steps.settings.outputs.gitops-source-root }}
+          gitops-overlay: ${{ steps.settings.outputs.gitops-overlay }}
+          profile: ${{ steps.settings.outputs.profile }}
+          overlays-path: ${{ steps.settings.outputs.overlays-path }}
+          gitops-repo-username: ${{ steps.settings.outputs.gitops-repo-username }}
+          gitops-repo-app-id: ${{ steps.settings.outputs.gitops-repo-app-id }}
+          gitops-repo-app-installation-id: ${{ steps.settings.outputs.gitops-repo-app-installation-id }}
+          gitops-repo-ca: ${{ steps.settings.outputs.gitops-repo-ca }}
+          gitops-repo-known-hosts: ${{ steps.settings.outputs.gitops-repo-known-hosts }}
+          operator-channels: ${{ steps.settings.outputs.operator-channels }}
+          skip-operators: ${{ steps.settings.outputs.skip-operators }}
+          approve-install-plans: ${{ steps.settings.outputs.approve-install-plans }}
+          engine: ${{ steps.settings.outputs.engine }}
+          sso: ${{ steps.settings.outputs.sso }}
+          cluster-admin-groups: ${{ steps.settings.outputs.cluster-admin-groups }}
+          cluster-admin-users: ${{ steps.settings.outputs.cluster-admin-users }}
+          argocd-admin-groups: ${{ steps.settings.outputs.argocd-admin-groups }}
+          argocd-admin-users: ${{ steps.settings.outputs.argocd-admin-users }}
+          gitops-bridge: ${{ steps.settings.outputs.gitops-bridge }}
+          gitops-bridge-labels: ${{ steps.settings.outputs.gitops-bridge-labels }}
+          gitops-bridge-annotations: ${{ steps.settings.outputs.gitops-bridge-annotations }}
+          github-token: ${{ secrets[steps.settings.outputs.secret-github-token || 'github-token'] || github.token }}
+          kubeconfig: ${{ secrets[steps.settings.outputs.secret-kubeconfig || 'kubeconfig'] }}
+          pull-secret: ${{ secrets[steps.settings.outputs.secret-pull-secret || 'pull-secret'] }}
+          gitops-repo-token: ${{ secrets[steps.settings.outputs.secret-gitops-repo-token || 'gitops-repo-token'] }}
+          gitops-repo-ssh-key: ${{ secrets[steps.settings.outputs.secret-gitops-repo-ssh-key || 'gitops-repo-ssh-key'] }}
+          gitops-repo-app-private-key: ${{ secrets[steps.settings.outputs.secret-gitops-repo-app-private-key || 'gitops-repo-app-private-key'] }}
+          sops-age-key: ${{ secrets[steps.settings.outputs.secret-sops-age-key || 'sops-age-key'] }}
+          api-proxy-url: ${{ secrets[steps.settings.outputs.secret-api-proxy-url || 'api-proxy-url'] || steps.settings.outputs.api-proxy-url }}
+      - name: Run the after script
+        id: after
+        if: steps.settings.outputs.after
+        shell: bash
+        env:
+          FLEET_SCRIPT: ${{ steps.settings.outputs.after }}
+          FLEET_CLUSTER: ${{ matrix.name }}
+          FLEET_WAVE: ${{ steps.settings.outputs.wave }}
+          FLEET_MODE: ${{ steps.settings.outputs.mode }}
+          FLEET_SECRET: ${{ secrets[steps.settings.outputs.secret-script || 'no-secret'] }}
+        run: '"./$FLEET_SCRIPT"'
       - name: Record the result
         id: record
         if: always()
-        uses: ./.aro-gitops-bootstrap/fleet/report
+        uses: ./.aro-gitops-bootstrap/fleet
         with:
           task: record
           cluster: ${{ matrix.name }}
           result-path: ${{ steps.action.outputs.result-path }}
-          problems: ${{ steps.check.outputs.problems }}
+          after-soak: ${{ env.AFTER_SOAK }}
+          problems: ${{ steps.settings.outputs.problems || steps.check.outputs.problems }}
+          failed-script: >-
+            ${{ (steps.before.outcome == 'failure' || steps.before.outcome == 'cancelled') && steps.settings.outputs.before
+            || (steps.after.outcome == 'failure' || steps.after.outcome == 'cancelled') && steps.settings.outputs.after || '' }}
       - name: Upload the record
         if: always() && steps.record.outputs.record-path
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
-          name: fleet-${{ needs.select.outputs.id }}-${{ matrix.name }}
+          name: fleet-${{ matrix.id }}-${{ steps.record.outputs.record-name }}
           path: ${{ steps.record.outputs.record-path }}
           if-no-files-found: error
           overwrite: true # A re-run replaces the record of the attempt before it.
@@ -244,138 +283,251 @@ jobs:
         if: always() && steps.action.outputs.diagnostics-path
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
-          name: diagnostics-${{ matrix.name }}-${{ needs.select.outputs.id }}
+          name: diagnostics-${{ steps.record.outputs.record-name }}-${{ matrix.id }}
           path: ${{ steps.action.outputs.diagnostics-path }}
           overwrite: true
           retention-days: 7
 
-  # A gate runs only after a failure, so a healthy rollout waits for none.
-  gate-1:
-    name: Failure budget of wave 1
+  # Between two waves, `soak` and `verify` run only for a wave with a soak, and `gate` only after a failure.
+  # So a healthy rollout without a soak waits for none of them.
+  soak-1:
+    name: Soak of wave 1
     needs: [select, wave-1]
     if: >-
-      !cancelled() && needs.select.outputs.gated == 'true' && needs.select.outputs.wave-2 != ''
-      && (needs.wave-1.result == 'failure' || needs.wave-1.result == 'cancelled')
+      !cancelled() && needs.wave-1.result != 'skipped'
+      && fromJSON(fromJSON(needs.select.outputs.wave-1 || '"[{}]"'))[0].soaks
     runs-on: ubuntu-latest
     permissions: *read
     env:
+      TASK: soak
       WAVE: 1
-    outputs: &gate-outputs
-      open: ${{ steps.gate.outputs.open }}
-    steps: &gate-steps
+      WAVE_JOBS: true ${{ needs.wave-1.result }}
+    steps: &judging-steps
+      - *check-out-caller
       - *check-out-action
-      - &download-records
-        name: Download the records of the clusters
+      - name: Download the records of the clusters
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          pattern: fleet-${{ needs.select.outputs.id }}-*
+          pattern: >-
+            fleet-${{ fromJSON(fromJSON(needs.select.outputs.wave-1 || needs.select.outputs.wave-2
+            || needs.select.outputs.wave-3 || needs.select.outputs.wave-4 || '"[{}]"'))[0].id }}-*
           merge-multiple: true
           path: ${{ runner.temp }}/fleet-records
-      - name: Count the failures
-        id: gate
-        uses: ./.aro-gitops-bootstrap/fleet/report
+      - name: Judge the records
+        id: judge
+        uses: ./.aro-gitops-bootstrap/fleet
         with:
-          task: gate
+          task: ${{ env.TASK }}
+          request: ${{ toJSON(inputs) }}
           wave: ${{ env.WAVE }}
-          roster: ${{ needs.select.outputs.roster }}
+          wave-jobs: ${{ env.WAVE_JOBS }}
           records-path: ${{ runner.temp }}/fleet-records
+          select-result: ${{ needs.select.result }}
+          github-token: ${{ env.TASK == 'comment' && (secrets.github-token || github.token) || '' }} # zizmor: ignore[secrets-outside-env] It only comments.
 
-  wave-2:
-    name: ${{ matrix.name }}
-    needs: [select, wave-1, gate-1]
-    if: >-
-      !cancelled() && needs.select.outputs.wave-2 != ''
-      && (needs.wave-1.result == 'success' || needs.select.outputs.gated == 'false'
-      || (needs.gate-1.result == 'success' && needs.gate-1.outputs.open == 'true'))
+  verify-1:
+    name: ${{ matrix.name }} after the soak
+    needs: [select, soak-1]
+    if: ${{ !cancelled() && needs.soak-1.result == 'success' }}
     strategy:
       fail-fast: false
       max-parallel: ${{ inputs.max-parallel }}
       matrix:
-        include: ${{ fromJSON(needs.select.outputs.wave-2 || '[]') }}
+        include: ${{ fromJSON(fromJSON(needs.select.outputs.wave-1 || '"[]"')) }}
     runs-on: ${{ matrix.runs-on }}
     environment: ${{ matrix.environment }}
-    concurrency: ${{ matrix.lock }}
+    concurrency: *lock
     permissions: *read-and-sign-in
+    env:
+      AFTER_SOAK: true
+    steps: *cluster-steps
+
+  gate-1:
+    name: Failure budget of wave 1
+    needs: [select, wave-1, soak-1, verify-1]
+    if: >-
+      !cancelled() && needs.select.outputs.wave-2 != '' && !(inputs.dry-run || inputs.mode == 'plan' || inputs.mode == 'verify')
+      && (needs.soak-1.result == 'success' || needs.soak-1.result == 'skipped')
+      && (contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled'))
+    runs-on: ubuntu-latest
+    permissions: *read
+    env:
+      TASK: gate
+      WAVE: 1
+      WAVE_JOBS: true ${{ needs.wave-1.result }} ${{ needs.soak-1.result }} ${{ needs.verify-1.result }}
+    steps: *judging-steps
+
+  wave-2:
+    name: ${{ matrix.name }}
+    needs: [select, wave-1, soak-1, verify-1, gate-1]
+    if: >-
+      !cancelled() && needs.select.outputs.wave-2 != ''
+      && (inputs.dry-run || inputs.mode == 'plan' || inputs.mode == 'verify' || needs.gate-1.result == 'success'
+      || (needs.wave-1.result == 'success' && (needs.soak-1.result == 'skipped' || needs.verify-1.result == 'success')))
+    strategy:
+      fail-fast: false
+      max-parallel: ${{ inputs.max-parallel }}
+      matrix:
+        include: ${{ fromJSON(fromJSON(needs.select.outputs.wave-2 || '"[]"')) }}
+    runs-on: ${{ matrix.runs-on }}
+    environment: ${{ matrix.environment }}
+    concurrency: *lock
+    permissions: *read-and-sign-in
+    steps: *cluster-steps
+
+  soak-2:
+    name: Soak of wave 2
+    needs: [select, wave-2]
+    if: >-
+      !cancelled() && needs.wave-2.result != 'skipped'
+      && fromJSON(fromJSON(needs.select.outputs.wave-2 || '"[{}]"'))[0].soaks
+    runs-on: ubuntu-latest
+    permissions: *read
+    env:
+      TASK: soak
+      WAVE: 2
+      WAVE_JOBS: true ${{ needs.wave-2.result }}
+    steps: *judging-steps
+
+  verify-2:
+    name: ${{ matrix.name }} after the soak
+    needs: [select, soak-2]
+    if: ${{ !cancelled() && needs.soak-2.result == 'success' }}
+    strategy:
+      fail-fast: false
+      max-parallel: ${{ inputs.max-parallel }}
+      matrix:
+        include: ${{ fromJSON(fromJSON(needs.select.outputs.wave-2 || '"[]"')) }}
+    runs-on: ${{ matrix.runs-on }}
+    environment: ${{ matrix.environment }}
+    concurrency: *lock
+    permissions: *read-and-sign-in
+    env:
+      AFTER_SOAK: true
     steps: *cluster-steps
 
   gate-2:
     name: Failure budget of wave 2
-    needs: [select, wave-2]
+    needs: [select, wave-2, soak-2, verify-2]
     if: >-
-      !cancelled() && needs.select.outputs.gated == 'true' && needs.select.outputs.wave-3 != ''
-      && (needs.wave-2.result == 'failure' || needs.wave-2.result == 'cancelled')
+      !cancelled() && needs.select.outputs.wave-3 != '' && !(inputs.dry-run || inputs.mode == 'plan' || inputs.mode == 'verify')
+      && (needs.soak-2.result == 'success' || needs.soak-2.result == 'skipped')
+      && (contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled'))
     runs-on: ubuntu-latest
     permissions: *read
     env:
+      TASK: gate
       WAVE: 2
-    outputs: *gate-outputs
-    steps: *gate-steps
+      WAVE_JOBS: true ${{ needs.wave-2.result }} ${{ needs.soak-2.result }} ${{ needs.verify-2.result }}
+    steps: *judging-steps
 
   wave-3:
     name: ${{ matrix.name }}
-    needs: [select, wave-2, gate-2]
+    needs: [select, wave-2, soak-2, verify-2, gate-2]
     if: >-
       !cancelled() && needs.select.outputs.wave-3 != ''
-      && (needs.wave-2.result == 'success' || needs.select.outputs.gated == 'false'
-      || (needs.gate-2.result == 'success' && needs.gate-2.outputs.open == 'true'))
+      && (inputs.dry-run || inputs.mode == 'plan' || inputs.mode == 'verify' || needs.gate-2.result == 'success'
+      || (needs.wave-2.result == 'success' && (needs.soak-2.result == 'skipped' || needs.verify-2.result == 'success')))
     strategy:
       fail-fast: false
       max-parallel: ${{ inputs.max-parallel }}
       matrix:
-        include: ${{ fromJSON(needs.select.outputs.wave-3 || '[]') }}
+        include: ${{ fromJSON(fromJSON(needs.select.outputs.wave-3 || '"[]"')) }}
     runs-on: ${{ matrix.runs-on }}
     environment: ${{ matrix.environment }}
-    concurrency: ${{ matrix.lock }}
+    concurrency: *lock
     permissions: *read-and-sign-in
+    steps: *cluster-steps
+
+  soak-3:
+    name: Soak of wave 3
+    needs: [select, wave-3]
+    if: >-
+      !cancelled() && needs.wave-3.result != 'skipped'
+      && fromJSON(fromJSON(needs.select.outputs.wave-3 || '"[{}]"'))[0].soaks
+    runs-on: ubuntu-latest
+    permissions: *read
+    env:
+      TASK: soak
+      WAVE: 3
+      WAVE_JOBS: true ${{ needs.wave-3.result }}
+    steps: *judging-steps
+
+  verify-3:
+    name: ${{ matrix.name }} after the soak
+    needs: [select, soak-3]
+    if: ${{ !cancelled() && needs.soak-3.result == 'success' }}
+    strategy:
+      fail-fast: false
+      max-parallel: ${{ inputs.max-parallel }}
+      matrix:
+        include: ${{ fromJSON(fromJSON(needs.select.outputs.wave-3 || '"[]"')) }}
+    runs-on: ${{ matrix.runs-on }}
+    environment: ${{ matrix.environment }}
+    concurrency: *lock
+    permissions: *read-and-sign-in
+    env:
+      AFTER_SOAK: true
     steps: *cluster-steps
 
   gate-3:
     name: Failure budget of wave 3
-    needs: [select, wave-3]
+    needs: [select, wave-3, soak-3, verify-3]
     if: >-
-      !cancelled() && needs.select.outputs.gated == 'true' && needs.select.outputs.wave-4 != ''
-      && (needs.wave-3.result == 'failure' || needs.wave-3.result == 'cancelled')
+      !cancelled() && needs.select.outputs.wave-4 != '' && !(inputs.dry-run || inputs.mode == 'plan' || inputs.mode == 'verify')
+      && (needs.soak-3.result == 'success' || needs.soak-3.result == 'skipped')
+      && (contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled'))
     runs-on: ubuntu-latest
     permissions: *read
     env:
+      TASK: gate
       WAVE: 3
-    outputs: *gate-outputs
-    steps: *gate-steps
+      WAVE_JOBS: true ${{ needs.wave-3.result }} ${{ needs.soak-3.result }} ${{ needs.verify-3.result }}
+    steps: *judging-steps
 
   wave-4:
     name: ${{ matrix.name }}
-    needs: [select, wave-3, gate-3]
+    needs: [select, wave-3, soak-3, verify-3, gate-3]
     if: >-
       !cancelled() && needs.select.outputs.wave-4 != ''
-      && (needs.wave-3.result == 'success' || needs.select.outputs.gated == 'false'
-      || (needs.gate-3.result == 'success' && needs.gate-3.outputs.open == 'true'))
+      && (inputs.dry-run || inputs.mode == 'plan' || inputs.mode == 'verify' || needs.gate-3.result == 'success'
+      || (needs.wave-3.result == 'success' && (needs.soak-3.result == 'skipped' || needs.verify-3.result == 'success')))
     strategy:
       fail-fast: false
       max-parallel: ${{ inputs.max-parallel }}
       matrix:
-        include: ${{ fromJSON(needs.select.outputs.wave-4 || '[]') }}
+        include: ${{ fromJSON(fromJSON(needs.select.outputs.wave-4 || '"[]"')) }}
     runs-on: ${{ matrix.runs-on }}
     environment: ${{ matrix.environment }}
-    concurrency: ${{ matrix.lock }}
+    concurrency: *lock
     permissions: *read-and-sign-in
     steps: *cluster-steps
 
   report:
     name: Report
-    needs: [select, wave-1, wave-2, wave-3, wave-4]
+    needs: &all-waves [select, wave-1, soak-1, verify-1, wave-2, soak-2, verify-2, wave-3, soak-3, verify-3, wave-4]
     if: always()
     runs-on: ubuntu-latest
     permissions: *read
     outputs:
       # As one value, because after a re-run an empty output would keep the value of the attempt before.
-      all: ${{ toJSON(steps.report.outputs) }}
-    steps:
-      - *check-out-action
-      - *download-records
-      - name: Report
-        id: report
-        uses: ./.aro-gitops-bootstrap/fleet/report
-        with:
-          roster: ${{ needs.select.outputs.roster }}
-          records-path: ${{ runner.temp }}/fleet-records
-          wave-results: ${{ needs.wave-1.result }} ${{ needs.wave-2.result }} ${{ needs.wave-3.result }} ${{ needs.wave-4.result }}
+      all: ${{ steps.judge.outputs.all }}
+    env:
+      TASK: report
+      WAVE_JOBS: &all-wave-jobs |
+        ${{ needs.select.outputs.wave-1 != '' }} ${{ needs.wave-1.result }} ${{ needs.soak-1.result }} ${{ needs.verify-1.result }}
+        ${{ needs.select.outputs.wave-2 != '' }} ${{ needs.wave-2.result }} ${{ needs.soak-2.result }} ${{ needs.verify-2.result }}
+        ${{ needs.select.outputs.wave-3 != '' }} ${{ needs.wave-3.result }} ${{ needs.soak-3.result }} ${{ needs.verify-3.result }}
+        ${{ needs.select.outputs.wave-4 != '' }} ${{ needs.wave-4.result }}
+    steps: *judging-steps
+
+  # This job takes the caller's permissions. Asking for `pull-requests: write` would fail every caller that lacks it.
+  comment: # zizmor: ignore[excessive-permissions]
+    name: Comment
+    needs: *all-waves
+    if: ${{ !cancelled() && inputs.pr-comment && needs.select.result == 'success' }}
+    runs-on: ubuntu-latest
+    env:
+      TASK: comment
+      WAVE_JOBS: *all-wave-jobs
+    steps: *judging-steps

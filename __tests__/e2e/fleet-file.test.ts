@@ -7,9 +7,9 @@ const FLEET = 'version: 1\nclusters:\n  - name: a\n'
 // The harness fails a run whose log or outputs hold the token. The small heap ends one that takes much memory.
 const matrix = (fleet, inputs = {}) =>
   runAction({
-    action: 'fleet/matrix',
-    entry: 'src/fleet/matrix-main.ts',
-    inputs,
+    action: 'fleet',
+    entry: 'src/fleet/main.ts',
+    inputs: { task: 'select', request: JSON.stringify(inputs) },
     files: { 'fleet.yaml': fleet },
     secrets: [TOKEN],
     env: { NODE_OPTIONS: '--max-old-space-size=96' },
@@ -21,7 +21,7 @@ test.each([
 ])('a token in the gitops-repo of %s reaches no output', async (_place, fleet, inputs, object) => {
   const refused = await matrix(fleet, inputs)
   expect(refused).toMatchObject({ exitCode: 1, errors: [expect.stringContaining(object)] })
-  expect(refused.outputs).toEqual({})
+  expect(Object.keys(refused.outputs)).toEqual(['problems'])
 })
 
 const levels = (line) => Array.from({ length: 30 }, (_, level) => line(level)).join('\n')

@@ -1,81 +1,153 @@
 import { describe, expect, test } from '@jest/globals'
 import { readFileSync } from 'node:fs'
 import { recordOf } from '../../src/fleet/record.ts'
+import { decodeJobOutput, masksOf } from '../sandbox/github/masks.ts'
 import { runAction } from '../sandbox/runner/action.ts'
 import { sampleResult } from '../unit/report/sample-result.ts'
 
-const run = (name, inputs, files = {}) =>
-  runAction({ action: `fleet/${name}`, entry: `src/fleet/${name}-main.ts`, inputs, files })
-
 const FLEET = `version: 1
-waves: [canary, staging, prod]
+waves: [{ name: canary, soak: 1s }, staging, prod]
 clusters:
-  - { name: prod-eu, wave: prod }
+  - { name: prod-eu, wave: prod, environment: prod, with: { timeout: 1h }, secrets: { kubeconfig: 'KUBE_{name}' } }
   - { name: dev-1, wave: canary }
   - { name: dev-2, wave: canary }
   - { name: dev-3, wave: canary }
 `
 
-describe('fleet/matrix', () => {
-  test('gives a matrix for each wave that has clusters', async () => {
-    const { exitCode, outputs } = await run('matrix', { 'gitops-overlay': 'private' }, { 'fleet.yaml': FLEET })
-    expect(exitCode).toBe(0)
-    expect(Object.keys(outputs)).toEqual(['id', 'gated', 'roster', 'wave-1', 'wave-2'])
-    expect(outputs.gated).toBe('true')
-    expect(JSON.parse(outputs['wave-2'])).toMatchObject([{ name: 'prod-eu', with: { 'gitops-overlay': 'private' } }])
+const run = (task, { request = {}, ...inputs } = {}, files = {}) =>
+  runAction({
+    action: 'fleet',
+    entry: 'src/fleet/main.ts',
+    inputs: { task, request: JSON.stringify(request), ...inputs },
+    files: { 'fleet.yaml': FLEET, ...files },
   })
 
+describe('select', () => {
+  let outputs
+
+  test('gives a matrix for each wave that has clusters, with only what starts a job', async () => {
+    const done = await run('select', { request: { 'max-parallel': 20, 'dry-run': false, shard: null } })
+    outputs = done.outputs
+    expect(done.exitCode).toBe(0)
+    expect(Object.keys(outputs)).toEqual(['wave-1', 'wave-2'])
+    expect(decodeJobOutput(outputs['wave-2'])).toEqual([
+      {
+        name: 'prod-eu',
+        'runs-on': ['ubuntu-latest'],
+        environment: 'prod',
+        lock: 'aro-gitops-bootstrap-prod-eu',
+        id: decodeJobOutput(outputs['wave-1'])[0].id,
+        soaks: false,
+      },
+    ])
+  })
+
+  test('its outputs hold nothing that usual secrets make the runner mask', () => {
+    const secrets = [JSON.stringify([{ a: [true] }, {}], null, 2), 'prod-eu', 'prod', 'dev', 'true', '22', '80', '443']
+    expect(masksOf(secrets).filter((mask) => Object.values(outputs).join('\n').includes(mask))).toEqual([])
+  })
+
+  const withScript = `${FLEET}defaults: { after: ci/smoke.sh }`
   test.each([
-    [{ 'fleet-file': 'other.yaml' }, FLEET, 'other.yaml: the file does not exist'],
-    [{ mode: 'aply' }, FLEET, 'input mode: "aply" is not valid'],
-    [{ 'max-failures': '-1' }, FLEET, 'input max-failures'],
+    [{ 'fleet-file': 'other.yaml' }, {}, 'other.yaml: the file does not exist'],
+    [{ mode: 'aply' }, {}, 'input mode: "aply" is not valid'],
+    [{ 'max-failures': -1 }, {}, 'input max-failures'],
+    [{ 'gitops-revision': 'a b' }, {}, 'input gitops-revision: it is not a branch'],
     [
       {},
-      `${FLEET}  - { name: x, with: { pull-secret: hunter2 } }`,
+      { 'fleet.yaml': `${FLEET}  - { name: x, with: { pull-secret: hunter2 } }` },
       'fleet.yaml:8: clusters[4].with.pull-secret is a secret',
     ],
-  ])('refuses %j with the cause, and gives no matrix', async (inputs, fleet, cause) => {
-    const refused = await run('matrix', inputs, { 'fleet.yaml': fleet })
+    [{}, { 'fleet.yaml': withScript }, 'script ci/smoke.sh: the repository has no such file'],
+    [{}, { 'fleet.yaml': withScript, 'ci/smoke.sh': 'true' }, 'git update-index --chmod=+x -- ci/smoke.sh'],
+  ])('refuses %j with the cause, and gives no matrix', async (request, files, cause) => {
+    const refused = await run('select', { request }, files)
     expect(refused).toMatchObject({ exitCode: 1, errors: [expect.stringContaining(cause)] })
-    expect(refused.outputs).toEqual({})
+    expect(Object.keys(refused.outputs)).toEqual(['problems'])
   })
 })
 
-describe('fleet/report', () => {
-  const succeeded = JSON.stringify(recordOf(sampleResult()))
-  const waves = [
-    { name: 'canary', clusters: ['dev-1', 'dev-2', 'dev-3'] },
-    { name: 'prod', clusters: ['prod-eu'] },
-  ]
-  const roster = (maxFailures) =>
-    JSON.stringify({ id: 'x', mode: 'apply', shard: '', maxFailures, waves, warnings: [] })
-  const files = { 'records/dev-1.json': succeeded, 'records/dev-2.json': succeeded.slice(0, 40) }
-  const report = (inputs) => run('report', { roster: roster(0), 'records-path': 'records', ...inputs }, files)
+describe("a cluster's job", () => {
+  const recordIn = ({ outputs }) => JSON.parse(readFileSync(outputs['record-path'], 'utf8'))
 
-  test('a job without a result leaves a failed record', async () => {
-    const { outputs } = await run('report', { task: 'record', cluster: 'dev-1' })
-    expect(outputs['record-path']).toMatch(/\/dev-1\.json$/)
-    expect(JSON.parse(readFileSync(outputs['record-path'], 'utf8')).status).toBe('failed')
+  test("reads its settings from the fleet file, where the workflow's inputs beat them", async () => {
+    const { outputs } = await run('settings', { cluster: 'prod-eu', request: { 'gitops-overlay': 'private' } })
+    expect(outputs).toMatchObject({
+      mode: 'apply',
+      timeout: '1h',
+      'gitops-overlay': 'private',
+      'secret-kubeconfig': 'KUBE_PROD_EU',
+      'export-kubeconfig': 'false',
+    })
   })
+
+  test('only verifies after a soak', async () => {
+    expect((await run('settings', { cluster: 'dev-1', 'after-soak': 'true' })).outputs.mode).toBe('verify')
+  })
+
+  test('without a result leaves a failed record', async () => {
+    const done = await run('record', { cluster: 'dev-1' })
+    expect(done.outputs['record-path']).toMatch(/\/dev-1\.json$/)
+    expect(recordIn(done).status).toBe('failed')
+  })
+
+  test('whose script has failed leaves a failed record, which keeps what the action did', async () => {
+    const inputs = { cluster: 'dev-1', 'result-path': 'result.json', 'failed-script': 'ci/smoke.sh' }
+    const done = await run('record', inputs, { 'result.json': JSON.stringify(sampleResult()) })
+    expect(recordIn(done)).toMatchObject({
+      status: 'failed',
+      changed: true,
+      problems: [{ code: 'FLEET_SCRIPT_FAILED' }],
+    })
+  })
+})
+
+describe('after a wave', () => {
+  const succeeded = JSON.stringify(recordOf(sampleResult()))
+  const files = { 'records/dev-1.json': succeeded, 'records/dev-2.json': succeeded.slice(0, 40) }
+  const judge = (task, inputs) => run(task, { 'records-path': 'records', 'select-result': 'success', ...inputs }, files)
 
   test.each([
-    [1, 'false'],
-    [2, 'true'],
-  ])('a damaged and a missing record are two failures: with a budget of %d, open is %s', async (budget, open) => {
-    expect((await report({ task: 'gate', wave: '1', roster: roster(budget) })).outputs).toEqual({ open })
-  })
+    ['gate', 1, 1],
+    ['gate', 2, 0],
+    ['soak', 1, 1],
+    ['soak', 2, 0],
+  ])(
+    'a damaged and a missing record are two failures: the %s with a budget of %d exits with %d',
+    async (task, budget, exitCode) => {
+      const done = await judge(task, { wave: '1', 'wave-jobs': 'true failure', request: { 'max-failures': budget } })
+      expect(done.exitCode).toBe(exitCode)
+      expect(done.log).toContain(`had 2 failures and max-failures is ${budget}`)
+      expect(done.log.includes('soaks for 1.0 s')).toBe(task === 'soak' && exitCode === 0)
+    },
+  )
 
   test('the failed names are a selection', async () => {
-    const { exitCode, outputs, summary } = await report({ 'wave-results': 'failure skipped skipped skipped' })
+    const { exitCode, outputs, summary } = await judge('report', { 'wave-jobs': 'true failure\ntrue skipped' })
+    const all = decodeJobOutput(outputs.all)
     expect(exitCode).toBe(1)
-    expect(outputs).toMatchObject({ status: 'failed', changed: 'true', 'not-run-clusters': 'prod-eu' })
+    expect(all).toMatchObject({ status: 'failed', changed: 'true', 'not-run-clusters': 'prod-eu' })
     expect(summary).toMatch(/`dev-2`.*damaged.*\n.*`dev-3`.*never reported/)
 
-    const again = await run('matrix', { clusters: outputs['failed-clusters'] }, { 'fleet.yaml': FLEET })
-    expect(JSON.parse(again.outputs.roster).waves).toEqual([{ name: 'canary', clusters: ['dev-2', 'dev-3'] }])
+    const again = await run('select', { request: { clusters: all['failed-clusters'] } })
+    expect(decodeJobOutput(again.outputs['wave-1']).map(({ name }) => name)).toEqual(['dev-2', 'dev-3'])
   })
 
-  test('without a roster it fails', async () => {
-    expect(await report({ roster: '' })).toMatchObject({ exitCode: 1, outputs: { status: 'failed' } })
+  test('the report names each wave whose output was dropped, the first too', async () => {
+    const inputs = { 'records-path': 'none', 'wave-jobs': 'false skipped\nfalse skipped' }
+    const { exitCode, errors } = await judge('report', inputs)
+    expect(exitCode).toBe(1)
+    expect(errors.slice(0, 2)).toEqual(
+      ['canary', 'prod'].map((wave) => expect.stringContaining(`FLEET_WAVE_LOST: wave ${wave}: no job started`)),
+    )
+  })
+
+  test('the report blames no output if the selection has failed', async () => {
+    const { exitCode, outputs, errors } = await judge('report', {
+      'select-result': 'failure',
+      'wave-jobs': 'false skipped',
+    })
+    expect([exitCode, decodeJobOutput(outputs.all).status]).toEqual([1, 'failed'])
+    expect(errors).toEqual([expect.stringContaining('Select clusters')])
   })
 })

@@ -11,8 +11,10 @@ const read = (path) => readFileSync(join(PROJECT, path), 'utf8')
 test.each(readdirSync(join(PROJECT, '.github/workflows')))(
   '%s pins actions, and has no expression in a script',
   (file) => {
-    const { permissions, jobs } = parse(read(`.github/workflows/${file}`))
-    expect(permissions).toEqual({})
+    const { permissions, jobs } = parse(read(`.github/workflows/${file}`), { maxAliasCount: -1 })
+    // Only the fleet's comment job takes the permissions of its caller.
+    const unlimited = Object.keys(jobs).filter((id) => !jobs[id].permissions && JSON.stringify(permissions) !== '{}')
+    expect(unlimited).toEqual(file === 'fleet.yml' ? ['comment'] : [])
     for (const { uses = './', run = '' } of Object.values(jobs).flatMap((job) => job.steps ?? job)) {
       expect(uses).toMatch(/^\.\/|@[0-9a-f]{40}$/)
       expect(run).not.toContain('${{')
@@ -21,32 +23,51 @@ test.each(readdirSync(join(PROJECT, '.github/workflows')))(
 )
 
 describe('fleet.yml', () => {
-  const { on, jobs } = parse(read('.github/workflows/fleet.yml'))
+  const { on, jobs } = parse(read('.github/workflows/fleet.yml'), { maxAliasCount: -1 })
   const inputsOf = (id) => jobs['wave-1'].steps.find((step) => step.id === id).with
 
   test('passes on every input and secret that a fleet file can give', () => {
-    for (const name of FILE_INPUTS) expect(inputsOf('action')[name]).toContain(`matrix.with.${name} }}`)
+    for (const name of FILE_INPUTS) expect(inputsOf('action')[name]).toContain(`steps.settings.outputs.${name} }}`)
     for (const name of FILE_SECRETS) {
-      const secret = `secrets[matrix.secrets.${name} || '${name}']`
+      const secret = `secrets[steps.settings.outputs.secret-${name} || '${name}']`
       expect(inputsOf('action')[name]).toContain(secret)
       expect(inputsOf('check')['present-secrets']).toContain(`${name}=\${{ ${secret} != '' }}`)
       expect(on.workflow_call.secrets[name]).toEqual({ required: false })
     }
   })
 
+  test('queues the jobs of one cluster, which act cannot show', () => {
+    const locks = Object.values(jobs).flatMap(({ strategy, concurrency }) => (strategy ? [concurrency] : []))
+    expect(locks).toEqual(Array(2 * MOST_WAVES - 1).fill({ group: '${{ matrix.lock }}', queue: 'max' }))
+  })
+
   test('gives its own actions only inputs that they have', () => {
     const steps = Object.values(jobs).flatMap(({ steps }) => steps)
-    for (const step of steps.filter(({ uses }) => uses.startsWith('./'))) {
+    for (const step of steps.filter(({ uses }) => uses?.startsWith('./'))) {
       const { inputs } = parse(read(join(step.uses.replace('.aro-gitops-bootstrap', ''), 'action.yml')))
       expect(Object.keys(inputs)).toEqual(expect.arrayContaining(Object.keys(step.with)))
     }
   })
 
   test('has a job for each wave, and the later ones differ from the second only in their number', () => {
-    const shifted = (job, by) => JSON.stringify(job).replace(/(?<=wave[- ]|gate-|"WAVE":)\d/g, (n) => Number(n) + by)
+    const shifted = (job, by) =>
+      JSON.stringify({ ...job, steps: undefined }).replace(
+        /(?<=wave[- ]|gate-|soak-|verify-|"WAVE":)\d/g,
+        (n) => Number(n) + by,
+      )
     for (let wave = 3; wave <= MOST_WAVES; wave++) {
-      expect(jobs[`wave-${wave}`]).toEqual(JSON.parse(shifted(jobs['wave-2'], wave - 2)))
-      expect(jobs[`gate-${wave - 1}`]).toEqual(JSON.parse(shifted(jobs['gate-1'], wave - 2)))
+      for (const [kind, first] of [
+        ['wave', 2],
+        ['soak', 1],
+        ['verify', 1],
+        ['gate', 1],
+      ]) {
+        const model = jobs[`${kind}-${first}`]
+        expect(jobs[`${kind}-${first + wave - 2}`]).toEqual({
+          ...JSON.parse(shifted(model, wave - 2)),
+          steps: model.steps,
+        })
+      }
     }
     expect(jobs.report.needs).toContain(`wave-${MOST_WAVES}`)
   })

@@ -1,11 +1,15 @@
 // Runs real workflow files under act, with neither Docker nor a network.
 import fs from 'node:fs'
 import { dirname, join } from 'node:path'
+import { parse, stringify } from 'yaml'
 import { debug } from './controllers/loop.ts'
 import { execute, output } from './execute.ts'
 import { OWN_REPOSITORY } from './git-host.ts'
+import { masksOf } from './github/masks.ts'
 import { PROJECT, scratch, tool } from './run-folder.ts'
 import { assertNoLeak, filesUnder } from './runner/leaks.ts'
+
+const FLEET_WORKFLOW = '.github/workflows/fleet.yml'
 
 /** The files that a clone would have if all were committed: no node_modules. */
 export async function cloneOfProject() {
@@ -21,19 +25,34 @@ export async function cloneOfProject() {
  * Dispatches `.github/workflows/main.yml` in a repository that holds `files`. The folder `action` is
  * org/aro-gitops-bootstrap@v1. Give the `artifacts` of an earlier run to play a later attempt of it.
  */
-export async function runWorkflow({ cluster, action, files, inputs = {}, secrets = {}, artifacts = scratch('store') }) {
+export async function runWorkflow(options) {
+  const {
+    cluster,
+    action,
+    files,
+    inputs = {},
+    secrets = {},
+    variables = {},
+    event,
+    artifacts = scratch('store'),
+  } = options
   const [repository, home] = [scratch('caller'), scratch('home')]
   const env = { ...cluster.git.env('runner'), HOME: home, ACT_DISABLE_VERSION_CHECK: '1' }
   env.PATH = `${linkNode(home)}:${env.PATH}`
   await commit(repository, files, env)
 
-  const variables = { SANDBOX_ARTIFACTS: artifacts, SANDBOX_ACTION: action, SANDBOX_OWN_REPOSITORY: OWN_REPOSITORY }
+  if (fs.existsSync(join(action, FLEET_WORKFLOW)))
+    fs.writeFileSync(join(action, FLEET_WORKFLOW), fleetWorkflowFor(secrets))
+  if (event) fs.writeFileSync(join(home, 'event.json'), JSON.stringify(event))
+
+  const sandbox = { SANDBOX_ARTIFACTS: artifacts, SANDBOX_ACTION: action, SANDBOX_OWN_REPOSITORY: OWN_REPOSITORY }
   const args = [
     ...['workflow_dispatch', '--workflows', '.github/workflows/main.yml', '--json'],
     ...['--platform', 'ubuntu-latest=-self-hosted', '--container-daemon-socket', '-'],
     ...['--action-offline-mode', '--no-cache-server'],
     ...flags('--local-repository', { [`${OWN_REPOSITORY}@v1`]: action, ...standIns() }),
-    ...flags('--env', variables),
+    ...(event ? ['--eventpath', join(home, 'event.json')] : []),
+    ...flags('--env', { ...sandbox, ...variables }),
     ...flags('--input', inputs),
     // With a token of its own, act asks no other program for one.
     ...flags('--secret', { GITHUB_TOKEN: 'token-of-the-workflow', ...secrets }),
@@ -62,13 +81,30 @@ export async function runWorkflow({ cluster, action, files, inputs = {}, secrets
   }
 }
 
+/**
+ * fleet.yml with what act lacks. Like the runner, its jobs drop an output that contains masked text. act has no
+ * concurrency groups, and refuses a workflow whose group has a `queue`.
+ */
+function fleetWorkflowFor(secrets) {
+  const workflow = parse(fs.readFileSync(join(PROJECT, FLEET_WORKFLOW), 'utf8'), { maxAliasCount: -1 })
+  for (const job of Object.values(workflow.jobs)) {
+    delete job.concurrency
+    for (const [name, expression] of Object.entries(job.outputs ?? {})) {
+      const value = expression.slice('${{'.length, -'}}'.length).trim()
+      const isClean = masksOf(secrets).map((mask) => `!contains(${value}, '${mask.replaceAll("'", "''")}')`)
+      job.outputs[name] = `\${{ ${[...isClean, value].join(' && ')} || '' }}`
+    }
+  }
+  return stringify(workflow, { aliasDuplicateObjects: false, lineWidth: 0 })
+}
+
 function flags(flag, values) {
   return Object.entries(values).flatMap(([name, value]) => [flag, `${name}=${value}`])
 }
 
 /** Each action that fleet.yml uses, at the commit that it names, and at v7 for the tests' own workflows. */
 function standIns() {
-  const workflow = fs.readFileSync(join(PROJECT, '.github/workflows/fleet.yml'), 'utf8')
+  const workflow = fs.readFileSync(join(PROJECT, FLEET_WORKFLOW), 'utf8')
   const uses = [...workflow.matchAll(/actions\/([\w-]+)@\w{40}/g)]
   const folder = (name) => join(PROJECT, '__tests__/sandbox/github', name)
   return Object.fromEntries(
@@ -86,7 +122,7 @@ function linkNode(home) {
 async function commit(repository, files, env) {
   for (const [name, content] of Object.entries(files)) {
     fs.mkdirSync(dirname(join(repository, name)), { recursive: true })
-    fs.writeFileSync(join(repository, name), content)
+    fs.writeFileSync(join(repository, name), content, { mode: content.startsWith('#!') ? 0o755 : 0o644 })
   }
   const script = `git init -q -b main && git remote add origin https://github.com/org/infrastructure.git && git add . &&
     git -c user.name=Test -c user.email=test@example.com commit -q -m Test`

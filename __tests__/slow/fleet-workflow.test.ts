@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { cloneOfProject, runWorkflow } from '../sandbox/act.ts'
+import { decodeJobOutput } from '../sandbox/github/masks.ts'
 import { useCluster } from '../sandbox/jest.ts'
 
 const ROOT_APPLICATION = ['Application', 'openshift-gitops/cluster-config']
@@ -95,7 +96,10 @@ describe('another repository calls the fleet workflow under act', () => {
     expect(first.log).toContain('Fleet apply failed: 1 succeeded, 1 failed, 1 not run')
     expect(first.exitCode).toBe(1)
     // act runs nothing after a called workflow that failed, so these are read from the report's step.
-    expect(first.outputsOf('report')).toMatchObject({ status: 'failed', 'failed-clusters': 'dev-broken' })
+    expect(decodeJobOutput(first.outputsOf('report').all)).toMatchObject({
+      status: 'failed',
+      'failed-clusters': 'dev-broken',
+    })
     expect(first.summaryOf('report')).toMatch(
       /WRONG_CLUSTER[^]*`dev-broken`.*failed.*\n.*`prod-eu`.*not run.*\n.*`dev-1`.*4\.20\.8/,
     )

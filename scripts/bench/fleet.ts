@@ -1,4 +1,4 @@
-// The fleet's two actions on a large fleet.
+// The fleet's selection and report on a large fleet.
 import { runAction } from '../../__tests__/sandbox/runner/action.ts'
 import { operator, sampleResult } from '../../__tests__/unit/report/sample-result.ts'
 import { recordOf } from '../../src/fleet/record.ts'
@@ -22,25 +22,22 @@ function resultOf(index) {
 
 export async function fleet(times) {
   const fleetFile = `version: 1\nwaves: [canary, prod]\nclusters:${NAMES.map(entryOf).join('')}\n`
-  const roster = {
-    id: 'bench',
-    mode: 'apply',
-    shard: '',
-    maxFailures: 0,
-    warnings: [],
-    waves: [{ name: 'all', clusters: NAMES }],
-  }
   const records = NAMES.map((name, index) => [`records/${name}.json`, JSON.stringify(recordOf(resultOf(index)))])
   const cases = {
     Sharding: {
-      action: 'fleet/matrix',
-      inputs: { 'fleet-file': 'fleet.yaml', shard: '2/8' },
+      action: 'fleet',
+      inputs: { task: 'select', request: JSON.stringify({ shard: '2/8' }) },
       files: { 'fleet.yaml': fleetFile },
     },
     Report: {
-      action: 'fleet/report',
-      inputs: { roster: JSON.stringify(roster), 'records-path': 'records', 'wave-results': 'success' },
-      files: Object.fromEntries(records),
+      action: 'fleet',
+      inputs: {
+        task: 'report',
+        'records-path': 'records',
+        'select-result': 'success',
+        'wave-jobs': 'true success\ntrue success',
+      },
+      files: { 'fleet.yaml': fleetFile, ...Object.fromEntries(records) },
     },
   }
   table(`A fleet of ${NAMES.length} clusters`, 'Median (range)', 'Summary')

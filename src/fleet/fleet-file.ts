@@ -1,19 +1,13 @@
 import { isMap, isNode, isScalar, visit } from 'yaml'
 import type * as z from 'zod'
+import { isMapping } from '../core/json.ts'
 import { Failure, type Problem } from '../core/problem.ts'
 import { attempt, BadLine, BadValue } from '../parsing/bad-value.ts'
 import { parseYaml, valueOf, type Yaml, type YamlLimits } from '../parsing/yaml.ts'
-import { credentialIn } from './credentials.ts'
+import { faultsIn, type Fault } from './faults.ts'
 import { fleetOf, type Fleet } from './fleet.ts'
-import { FILE_INPUTS, FILE_SECRETS, fleetSchema, WORKFLOW_INPUTS, type FleetDocument } from './schema.ts'
-
-type Path = readonly PropertyKey[]
-
-interface Fault {
-  readonly path: Path
-  readonly cause: string
-  readonly fix: string
-}
+import { nameOf, type Path } from './layers.ts'
+import { FILE_INPUTS, FILE_SECRETS, fleetSchema, SCRIPT_SECRET, WORKFLOW_INPUTS } from './schema.ts'
 
 const TYPE_NAMES: Readonly<Record<string, string>> = { string: 'text', array: 'a list' }
 const SEE_FORMAT = 'Correct it; docs/fleet.md describes the format.'
@@ -34,10 +28,9 @@ export function parseFleet(text: string, file: string): Fleet {
 
   const parsed = fleetSchema.safeParse(value, { reportInput: true })
   if (!parsed.success) throw failure(parsed.error.issues.flatMap(faultsOf))
-  const fleet = fleetOf(parsed.data)
-  const faults = [...inconsistencies(fleet), ...credentials(parsed.data, fleet)]
+  const faults = faultsIn(parsed.data)
   if (faults.length > 0) throw failure(faults)
-  return fleet
+  return fleetOf(parsed.data)
 }
 
 function readYaml(text: string): { yaml: Yaml; value: unknown } {
@@ -66,6 +59,12 @@ function keepSourceText({ document }: Yaml): void {
 
 function faultsOf(issue: z.core.$ZodIssue): Fault[] {
   const { path } = issue
+  // A wave is a name or a map, and the faults of the form that it has say more than that it fits neither.
+  if (issue.code === 'invalid_union' && path.length === 2 && path[0] === 'waves') {
+    const [asName = [], asMap = []] = issue.errors
+    const ofForm = isMapping(issue.input) ? asMap : asName
+    return ofForm.flatMap((inner) => faultsOf({ ...inner, path: [...path, ...inner.path] }))
+  }
   if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => unknownKey(path, key))
   if (issue.code !== 'invalid_type') return [{ path, cause: `${nameOf(path)} ${issue.message}`, fix: SEE_FORMAT }]
   const expected = TYPE_NAMES[issue.expected] ?? 'a map'
@@ -85,50 +84,9 @@ function unknownKey(parent: Path, key: string): Fault {
     return fault('cannot be set in the fleet file', 'Remove it. `mode` and `dry-run` are inputs of the workflow.')
   }
   if (section === 'with') return fault('is not an input of the action', `Use one of: ${FILE_INPUTS.join(', ')}.`)
-  if (section === 'secrets') return fault('is not a secret input', `Use one of: ${FILE_SECRETS.join(', ')}.`)
+  if (section === 'secrets')
+    return fault('is not a secret input', `Use one of: ${[...FILE_SECRETS, SCRIPT_SECRET].join(', ')}.`)
   return fault('is not a known key', SEE_FORMAT)
-}
-
-function inconsistencies({ waves, clusters }: Fleet): Fault[] {
-  const faults: Fault[] = []
-  waves.forEach((wave, index) => {
-    if (waves.indexOf(wave) === index) return
-    faults.push({ path: ['waves', index], cause: `the wave ${wave} is listed twice`, fix: 'List each wave once.' })
-  })
-  // GitHub ignores letter case in the names of concurrency groups.
-  const seen = new Set<string>()
-  clusters.forEach(({ name, wave }, index) => {
-    if (seen.has(name.toLowerCase())) {
-      const fix = 'Give each cluster a name of its own; letter case makes no difference.'
-      faults.push({ path: ['clusters', index, 'name'], cause: `the name ${name} is used twice`, fix })
-    }
-    seen.add(name.toLowerCase())
-    if (!waves.includes(wave)) {
-      const cause = wave ? `${name} is in the wave ${wave}, which \`waves\` does not list` : `${name} has no wave`
-      faults.push({ path: ['clusters', index, 'wave'], cause, fix: `Set \`wave\` to one of: ${waves.join(', ')}.` })
-    }
-  })
-  return faults
-}
-
-/** A credential in the defaults is reported once, at its own line. */
-function credentials(given: FleetDocument, { clusters }: Fleet): Fault[] {
-  const faults = new Map<string, Fault>()
-  clusters.forEach((cluster, index) => {
-    for (const [input, value] of Object.entries(cluster.with)) {
-      const found = credentialIn(input, value)
-      if (!found) continue
-      const isOwn = given.clusters[index]?.with?.[input] !== undefined
-      const path = [...(isOwn ? ['clusters', index] : ['defaults']), 'with', input]
-      faults.set(nameOf(path), { path, cause: `${nameOf(path)} ${found.fault}`, fix: found.fix })
-    }
-  })
-  return [...faults.values()]
-}
-
-function nameOf(path: Path): string {
-  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`))
-  return steps.join('').slice(1) || 'the file'
 }
 
 /** The line of the key or item at `path`; if the file lacks it, that of its nearest parent. */

@@ -1,12 +1,18 @@
-import type { FleetDocument } from './schema.ts'
+import { isMapping } from '../core/json.ts'
+import { parseDuration } from '../inputs/values.ts'
+import { layeredClusters, wavesOf, type LayeredCluster } from './layers.ts'
+import type { ClusterSettings, FleetDocument } from './schema.ts'
 
-/** One cluster of the fleet file, with the defaults filled in. */
+/** One cluster of the fleet file, with the defaults, its wave's settings and the placeholders filled in. */
 export interface Cluster {
   readonly name: string
   readonly wave: string
   readonly labels: Readonly<Record<string, string>>
   readonly runsOn: readonly string[]
   readonly environment: string
+  /** The paths of scripts in the caller's repository. */
+  readonly before?: string
+  readonly after?: string
   readonly with: Readonly<Record<string, string>>
   /** Maps an input of the action to the name of the GitHub secret that holds its value. */
   readonly secrets: Readonly<Record<string, string>>
@@ -14,37 +20,72 @@ export interface Cluster {
 
 export interface Fleet {
   readonly waves: readonly string[]
+  /** By wave: how long it holds the next one. */
+  readonly soaksMs: ReadonlyMap<string, number>
   readonly clusters: readonly Cluster[]
 }
 
 export const DEFAULT_RUNNER = 'ubuntu-latest'
 
-type Value = string | number | boolean
-type Values = Readonly<Record<string, Value | Value[] | undefined>>
+type Scalar = string | number | boolean
+type Pairs = Readonly<Record<string, Scalar | null>>
+type Values = Readonly<Record<string, Scalar | Scalar[] | Pairs | undefined>>
 
-/** A cluster's own settings beat the defaults, key by key. Its wave is empty if the file leaves that open. */
-export function fleetOf({ waves = ['all'], defaults = {}, clusters }: FleetDocument): Fleet {
+export function fleetOf(document: FleetDocument): Fleet {
+  const waves = wavesOf(document)
   return {
-    waves,
-    clusters: clusters.map(({ name, ...own }) => ({
-      name,
-      wave: own.wave ?? defaults.wave ?? (waves.length === 1 ? waves.join() : ''),
-      labels: expandAll({ ...defaults.labels, ...own.labels }, name),
-      runsOn: [own['runs-on'] ?? defaults['runs-on'] ?? DEFAULT_RUNNER].flat().map((label) => expand(label, name)),
-      environment: expand(own.environment ?? defaults.environment ?? '', name),
-      with: expandAll({ ...defaults.with, ...own.with }, name),
-      // GitHub allows neither dots nor dashes in the name of a secret.
-      secrets: expandAll({ ...defaults.secrets, ...own.secrets }, name.replace(/\W/g, '_').toUpperCase()),
-    })),
+    waves: waves.map(({ name }) => name),
+    soaksMs: new Map(waves.flatMap(({ name, soak }) => (soak ? [[name, parseDuration(soak)]] : []))),
+    clusters: layeredClusters(document).map(clusterOf),
   }
 }
 
-function expand(text: string, name: string): string {
-  return text.replaceAll('{name}', name)
+/** A later layer beats an earlier one, key by key. */
+export function clusterOf({ name, wave, layers }: LayeredCluster): Cluster {
+  const all = layers.map(({ settings }) => settings)
+  const last = all.reduce<ClusterSettings>((earlier, later) => ({ ...earlier, ...later }), {})
+  const fill = (text: string): string => text.replaceAll('{name}', name).replaceAll('{wave}', wave)
+  // GitHub allows neither dots nor dashes in the name of a secret.
+  const fillSecretName = (text: string): string =>
+    text.replace(/\{(name|wave)\}/g, (placeholder) => fill(placeholder).replace(/\W/g, '_').toUpperCase())
+  return {
+    name,
+    wave,
+    labels: merged(
+      all.map(({ labels }) => labels),
+      fill,
+    ),
+    runsOn: [last['runs-on'] ?? DEFAULT_RUNNER].flat().map(fill),
+    environment: fill(last.environment ?? ''),
+    before: fill(last.before ?? '') || undefined,
+    after: fill(last.after ?? '') || undefined,
+    with: merged(
+      all.map((settings) => settings.with),
+      fill,
+    ),
+    secrets: merged(
+      all.map(({ secrets }) => secrets),
+      fillSecretName,
+    ),
+  }
 }
 
-function expandAll(values: Values, name: string): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(values).map(([key, value]) => [key, expand([value].flat().join('\n'), name)]),
-  )
+/** Whether the text has a word in braces. JSON, `{{ templates }}` and `${variables}` do not count. */
+export function hasPlaceholder(text: string): boolean {
+  return /(?<![{$])\{ *[a-z][\w.-]* *\}/i.test(text)
+}
+
+function merged(layers: readonly (Values | undefined)[], fill: (text: string) => string): Record<string, string> {
+  const texts = new Map<string, string>()
+  for (const [key, value = ''] of layers.flatMap((values = {}) => Object.entries(values))) {
+    texts.set(key, fill(isMapping(value) ? withPairs(texts.get(key) ?? '', value) : [value].flat().join('\n')))
+  }
+  return Object.fromEntries(texts)
+}
+
+/** Adds pairs to `key=value` lines. A pair replaces the line of its key, and null removes that line. */
+function withPairs(lines: string, pairs: Pairs): string {
+  const kept = lines.split('\n').filter((line) => line && !Object.hasOwn(pairs, line.replace(/=.*/, '').trim()))
+  const added = Object.entries(pairs).flatMap(([key, value]) => (value === null ? [] : `${key}=${value}`))
+  return [...kept, ...added].join('\n')
 }

@@ -1,6 +1,17 @@
+import { listOf, type Problem } from '../core/problem.ts'
 import type { Status } from '../core/result.ts'
-import { failedRecord, type ClusterRecord } from './record.ts'
-import type { Roster } from './roster.ts'
+import { failedRecord, recordName, type ClusterRecord } from './record.ts'
+import type { Wave } from './rollout.ts'
+
+/** What GitHub says of one wave's jobs. Each result is success, failure, cancelled or skipped. */
+export interface WaveJobs {
+  /** Whether the job output with the wave's matrix has arrived. */
+  readonly hasMatrix: boolean
+  readonly clusters: string
+  readonly soak: string
+  /** The jobs that verify the clusters after the soak. */
+  readonly verify: string
+}
 
 export interface ClusterOutcome {
   readonly name: string
@@ -8,6 +19,8 @@ export interface ClusterOutcome {
   readonly state: 'failed' | 'not run' | 'succeeded'
   /** The record that the cluster's job left. A cluster that was not run has none. */
   readonly record?: ClusterRecord
+  /** Whether the cluster was verified after the soak. If it failed then, `record` is of that check. */
+  readonly hasSoaked?: boolean
 }
 
 export interface FleetOutcome {
@@ -15,11 +28,16 @@ export interface FleetOutcome {
   readonly changed: boolean
   /** One row per cluster: the failures first, then in the order of the rollout. */
   readonly rows: readonly ClusterOutcome[]
-  /** Waves whose job did not succeed, although all their clusters had once reported success. */
+  /** Waves with a job that did not succeed, although all their clusters had once reported success. */
   readonly unexplainedWaves: readonly string[]
+  /** One problem for each wave whose matrix never arrived. */
+  readonly lostWaves: readonly Problem[]
 }
 
+type ReadRecord = (name: string) => ClusterRecord | undefined
+
 const ORDER: readonly ClusterOutcome['state'][] = ['failed', 'not run', 'succeeded']
+const NO_JOBS: WaveJobs = { hasMatrix: true, clusters: 'skipped', soak: 'skipped', verify: 'skipped' }
 
 const NEVER_REPORTED = failedRecord([
   {
@@ -29,35 +47,65 @@ const NEVER_REPORTED = failedRecord([
   },
 ])
 
-/** Combines the clusters' records with GitHub's result of each wave's job: success, failure, cancelled or skipped. */
-export function fleetOutcome(
-  waves: Roster['waves'],
-  jobResults: readonly string[],
-  read: (cluster: string) => ClusterRecord | undefined,
-): FleetOutcome {
-  const rows = waves.flatMap(({ name: wave, clusters }, index) =>
-    clusters.map((name): ClusterOutcome => {
-      const record = read(name) ?? (jobResults[index] === 'skipped' ? undefined : NEVER_REPORTED)
-      if (!record) return { name, wave, state: 'not run' }
-      return { name, wave, record, state: record.status === 'succeeded' ? 'succeeded' : 'failed' }
-    }),
-  )
-  const unexplainedWaves = waves
-    .filter((_, index) => jobResults[index] !== 'success' && jobResults[index] !== 'skipped')
-    .map(({ name }) => name)
+/** Combines the clusters' records with GitHub's results. `jobs` has one entry for each of `waves`. */
+export function fleetOutcome(waves: readonly Wave[], jobs: readonly WaveJobs[], read: ReadRecord): FleetOutcome {
+  const ran = waves.map((wave, index) => ({ wave, jobs: jobs[index] ?? NO_JOBS }))
+  const rows = ran.flatMap(({ wave, jobs }) => wave.clusters.map(({ name }) => outcomeOf(name, wave.name, jobs, read)))
+  const unexplainedWaves = ran
+    .filter(({ jobs }) => resultsOf(jobs).some((result) => result !== 'success' && result !== 'skipped'))
+    .map(({ wave }) => wave.name)
     .filter((name) => !rows.some(({ wave, state }) => wave === name && state === 'failed'))
 
+  const results = ran.flatMap(({ jobs }) => resultsOf(jobs))
   const succeeded = unexplainedWaves.length === 0 && rows.every(({ state }) => state === 'succeeded')
-  const cancelled = jobResults.includes('cancelled') && !jobResults.includes('failure')
+  const cancelled = results.includes('cancelled') && !results.includes('failure')
   const hasReportedFailure = rows.some(({ record }) => record !== NEVER_REPORTED && record?.status === 'failed')
   return {
     status: succeeded ? 'succeeded' : cancelled && !hasReportedFailure ? 'cancelled' : 'failed',
-    changed: rows.some(({ record }) => record?.changed),
+    changed: rows.some(({ name }) => read(recordName(name, false))?.changed),
     rows: rows.toSorted((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state)),
     unexplainedWaves,
+    lostWaves: ran.filter(({ jobs }) => !jobs.hasMatrix).map(({ wave }) => waveLost(wave)),
   }
 }
 
 export function clusterNames({ rows }: FleetOutcome, state: ClusterOutcome['state']): string[] {
   return rows.filter((row) => row.state === state).map(({ name }) => name)
+}
+
+/** What counts against `max-failures` in one wave. */
+export function failuresIn({ rows, unexplainedWaves }: FleetOutcome, wave: string): number {
+  const failed = rows.filter((row) => row.wave === wave && row.state === 'failed')
+  return failed.length + Number(unexplainedWaves.includes(wave))
+}
+
+function outcomeOf(name: string, wave: string, jobs: WaveJobs, read: ReadRecord): ClusterOutcome {
+  const record = read(recordName(name, false)) ?? (jobs.clusters === 'skipped' ? undefined : NEVER_REPORTED)
+  if (!record) return { name, wave, state: 'not run' }
+  if (record.status !== 'succeeded') return { name, wave, record, state: 'failed' }
+  if (jobs.verify === 'skipped') return { name, wave, record, state: 'succeeded' }
+
+  const check = read(recordName(name, true)) ?? NEVER_REPORTED
+  return check.status === 'succeeded'
+    ? {
+        name,
+        wave,
+        record: { ...check, changed: record.changed, durationMs: record.durationMs },
+        state: 'succeeded',
+        hasSoaked: true,
+      }
+    : { name, wave, record: check, state: 'failed', hasSoaked: true }
+}
+
+function resultsOf({ clusters, soak, verify }: WaveJobs): string[] {
+  return [clusters, soak, verify]
+}
+
+function waveLost({ name, clusters }: Wave): Problem {
+  return {
+    code: 'FLEET_WAVE_LOST',
+    object: `wave ${name}`,
+    cause: `no job started for ${listOf(clusters.map((cluster) => cluster.name))}: the runner dropped the job output that lists them, as it does when an output contains a secret or one line of a secret`,
+    fix: 'Find the secret that is only one or two characters long, or has such a line, and make it a variable. Or list the secrets that the workflow needs in place of `secrets: inherit`. Then start a new run.',
+  }
 }

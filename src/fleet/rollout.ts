@@ -1,77 +1,54 @@
-import { shortHash } from '../core/hash.ts'
-import { Failure } from '../core/problem.ts'
+import { listOf } from '../core/problem.ts'
 import { normalizeUrl } from '../git/url.ts'
 import { parseBoolean } from '../inputs/values.ts'
 import { attempt } from '../parsing/bad-value.ts'
-import { DEFAULT_RUNNER, type Cluster, type Fleet } from './fleet.ts'
-import type { Roster } from './roster.ts'
+import { DEFAULT_RUNNER, hasPlaceholder, type Cluster, type Fleet } from './fleet.ts'
+import type { RolloutRequest } from './request.ts'
 import { select, shardOf } from './selection.ts'
 
-const MOST_JOBS = 256
-/** GitHub allows a job 1 MB of outputs, and counts two bytes a character. */
-const MOST_CHARACTERS = 480_000
 const MOST_WARNINGS = 10
 const PINNED_REVISION = /^([0-9a-f]{7,64}|refs\/tags\/.+|v?\d+(\.\d+)*([-+][\w.]+)?)$/
 
-/** What one call of the workflow asks for. */
-export interface RolloutRequest extends Pick<Roster, 'mode' | 'shard' | 'maxFailures'> {
-  readonly selection: string
-  /** Inputs of the action that beat the fleet file's. */
-  readonly overrides: Readonly<Record<string, string>>
-  /** The workflow run's ID and attempt number. */
-  readonly run: string
+export interface Wave {
+  readonly name: string
+  /** How long the wave holds the next one. It is 0 for the last wave, and in every mode but `apply`. */
+  readonly soakMs: number
+  readonly clusters: readonly Cluster[]
 }
 
-/** One entry of a wave's job matrix. */
-export interface MatrixEntry extends Pick<Cluster, 'name' | 'environment' | 'with' | 'secrets'> {
-  readonly 'runs-on': readonly string[]
-  /** The job's concurrency group. */
-  readonly lock: string
-}
-
-export interface Rollout {
-  readonly roster: Roster
-  /** The jobs of each wave that has any. */
-  readonly waves: readonly (readonly MatrixEntry[])[]
+/** What one call of the workflow runs. Each of its jobs works this out from the same fleet file and inputs. */
+export interface Rollout extends RolloutRequest {
+  /** The waves that have a selected cluster, in the order of the workflow's wave jobs. */
+  readonly waves: readonly Wave[]
+  /** How many clusters all shards have together. */
+  readonly selected: number
+  readonly warnings: readonly string[]
 }
 
 export function planRollout(fleet: Fleet, request: RolloutRequest): Rollout {
-  const { mode, shard, maxFailures, overrides } = request
-  const selected = select(fleet, request.selection).map((one) => ({ ...one, with: { ...one.with, ...overrides } }))
+  const { mode, shard } = request
+  const selected = select(fleet, request.selection).map((cluster) => asRequested(cluster, request))
   const clusters = shardOf(selected, fleet.waves, shard)
-  const byWave = [...Map.groupBy(clusters, ({ wave }) => wave)]
-  const id = shortHash(JSON.stringify([request, clusters])).slice(0, 10)
-  const waves = byWave.map(([, members]) => members.map((cluster) => matrixEntryOf(cluster, mode, id)))
-
-  const tooMany = clusters.length / MOST_JOBS
-  const tooLong = JSON.stringify(waves).length / MOST_CHARACTERS
-  if (tooMany > 1 || tooLong > 1) {
-    const shards = Math.ceil((Math.max(tooMany, tooLong) * selected.length) / clusters.length)
-    throw new Failure({
-      code: 'FLEET_INVALID',
-      object: 'input clusters',
-      cause: `${clusters.length} clusters are selected, and GitHub allows a run ${tooMany > 1 ? `${MOST_JOBS} matrix jobs` : 'only 1 MB for their settings'}`,
-      fix: `Select fewer, or start ${shards} runs with \`shard\` from 1/${shards} to ${shards}/${shards}.`,
-    })
-  }
-
+  const waves = [...Map.groupBy(clusters, ({ wave }) => wave)].map(([name, members], index, all) => {
+    const holdsNext = mode === 'apply' && index < all.length - 1
+    return { name, clusters: members, soakMs: holdsNext ? (fleet.soaksMs.get(name) ?? 0) : 0 }
+  })
   const warnings = [
     ...shardWarnings(fleet, selected, clusters, request),
     ...sharedBranchWarnings(clusters),
-    ...noWaitWarnings(byWave, mode),
+    ...noWaitWarnings(waves, mode),
+    ...placeholderWarnings(clusters),
   ]
-  const names = byWave.map(([name, members]) => ({ name, clusters: members.map((cluster) => cluster.name) }))
-  return { waves, roster: { id, mode, shard, maxFailures, waves: names, warnings: warnings.slice(0, MOST_WARNINGS) } }
+  return { ...request, waves, selected: selected.length, warnings: warnings.slice(0, MOST_WARNINGS) }
 }
 
-function matrixEntryOf(cluster: Cluster, mode: RolloutRequest['mode'], id: string): MatrixEntry {
-  const { name, runsOn, environment, secrets } = cluster
-  // Only applies share a cluster's concurrency group, because a plan that queued there would cancel a queued apply.
-  const lock = mode === 'apply' ? `aro-gitops-bootstrap-${name}` : `aro-gitops-bootstrap-${name}-${id}`
-  // A dry run is for pull requests, so it gets neither the cluster's runner, nor its environment, nor its own secrets.
-  return mode === 'dry-run'
-    ? { name, lock, 'runs-on': [DEFAULT_RUNNER], environment: '', with: cluster.with, secrets: {} }
-    : { name, lock, 'runs-on': runsOn, environment, with: cluster.with, secrets }
+function asRequested(given: Cluster, { mode, overrides }: RolloutRequest): Cluster {
+  const cluster = { ...given, with: { ...given.with, ...overrides } }
+  // A plan leaves the cluster as it was, so a smoke test has nothing to judge.
+  if (mode === 'plan') return { ...cluster, after: undefined }
+  if (mode !== 'dry-run') return cluster
+  // A dry run is for pull requests, so it gets nothing that leads to the cluster.
+  return { ...cluster, runsOn: [DEFAULT_RUNNER], environment: '', secrets: {}, before: undefined, after: undefined }
 }
 
 function shardWarnings({ waves }: Fleet, selected: Cluster[], inShard: Cluster[], request: RolloutRequest): string[] {
@@ -83,13 +60,23 @@ function shardWarnings({ waves }: Fleet, selected: Cluster[], inShard: Cluster[]
     .map((wave) => `Shard ${shard} has no cluster of the wave ${wave}, so a failure there does not stop this shard.`)
 }
 
-function noWaitWarnings(byWave: readonly [string, Cluster[]][], mode: RolloutRequest['mode']): string[] {
-  return byWave
+function noWaitWarnings(waves: readonly Wave[], mode: RolloutRequest['mode']): string[] {
+  const skipsWait = (cluster: Cluster): boolean =>
+    attempt(() => parseBoolean(cluster.with.wait?.trim() ?? '')) === false
+  return waves
     .slice(0, mode === 'apply' ? -1 : 0)
-    .filter(([, members]) =>
-      members.some((cluster) => attempt(() => parseBoolean(cluster.with.wait?.trim() ?? '')) === false),
-    )
-    .map(([wave]) => `The wave ${wave} has wait: false, so the next starts before it is known to be healthy.`)
+    .filter(({ soakMs, clusters }) => soakMs === 0 && clusters.some(skipsWait))
+    .map(({ name }) => `The wave ${name} has wait: false, so the next starts before it is known to be healthy.`)
+}
+
+function placeholderWarnings(clusters: readonly Cluster[]): string[] {
+  const names = clusters
+    .filter((one) => hasPlaceholder(one.with['gitops-bridge-annotations'] ?? ''))
+    .map(({ name }) => name)
+  if (names.length === 0) return []
+  return [
+    `The gitops-bridge-annotations of ${listOf(names)} have a word in braces, which stays as it is. Only {name} and {wave} are placeholders.`,
+  ]
 }
 
 function sharedBranchWarnings(clusters: readonly Cluster[]): string[] {

@@ -1,10 +1,8 @@
 import { context, getOctokit } from '@actions/github'
 import { shortHash } from '../core/hash.ts'
-import type { Result } from '../core/result.ts'
 import type { Log } from '../core/run-context.ts'
 import { link } from './markdown.ts'
 import { duration } from './plain-text.ts'
-import { renderSummary } from './summary.ts'
 
 type Octokit = ReturnType<typeof getOctokit>
 
@@ -14,8 +12,19 @@ const TIMEOUT_MS = 10_000
 /** The runner kills a cancelled step within seconds, so GitHub gets less time to answer then. */
 const TIMEOUT_WHEN_CANCELLED_MS = 1500
 
-/** Keeps one comment per cluster up to date. */
-export async function commentOnPullRequest(result: Result, token: string | undefined, log: Log): Promise<void> {
+export interface Comment {
+  /** What the comment is about, such as a cluster's name. */
+  readonly subject: string
+  readonly render: (mostBytes: number) => string
+  readonly isCancelled?: boolean
+}
+
+/** Keeps one comment per subject up to date. */
+export async function commentOnPullRequest(
+  { subject, render, isCancelled }: Comment,
+  token: string | undefined,
+  log: Log,
+): Promise<void> {
   const { pull_request: pullRequest, issue } = context.payload
   const number = pullRequest?.number ?? (issue?.pull_request ? issue.number : undefined)
   if (number === undefined) {
@@ -24,17 +33,17 @@ export async function commentOnPullRequest(result: Result, token: string | undef
   }
   if (!token) throw new Error('the github-token input is empty.')
 
-  const timeoutMs = result.status === 'cancelled' ? TIMEOUT_WHEN_CANCELLED_MS : TIMEOUT_MS
+  const timeoutMs = isCancelled ? TIMEOUT_WHEN_CANCELLED_MS : TIMEOUT_MS
   const signal = AbortSignal.timeout(timeoutMs)
   const octokit = getOctokit(token)
   octokit.hook.before('request', ({ request }) => {
     request.signal = signal
   })
 
-  const marker = markerOf(result)
+  const marker = `<!-- aro-gitops-bootstrap ${shortHash(subject)} -->`
   const run = `${context.serverUrl}/${context.repo.owner}/${context.repo.repo}/actions/runs/${context.runId}`
   try {
-    await upsert(octokit, number, marker, `${marker}\n${renderSummary(result, COMMENT_BYTES)}\nFrom ${link(run)}\n`)
+    await upsert(octokit, number, marker, `${marker}\n${render(COMMENT_BYTES)}\nFrom ${link(run)}\n`)
   } catch (error) {
     if (signal.aborted) throw new Error(`GitHub did not answer within ${duration(timeoutMs)}.`, { cause: error })
     if (!isRefusal(error)) throw error
@@ -60,10 +69,6 @@ async function upsert(octokit: Octokit, number: number, marker: string, body: st
 async function authorOf(octokit: Octokit): Promise<string> {
   const { viewer } = await octokit.graphql<{ viewer: { login: string } }>('{ viewer { login } }')
   return viewer.login
-}
-
-function markerOf({ cluster, overlay }: Result): string {
-  return `<!-- aro-gitops-bootstrap ${shortHash(cluster.name ?? cluster.apiUrl ?? overlay ?? '')} -->`
 }
 
 function isRefusal(error: unknown): boolean {

@@ -64,7 +64,13 @@ export async function publish(
   if (settings.prComment) {
     await attempt('comment on the pull request', async () => {
       const { commentOnPullRequest } = await import('./pr-comment.ts')
-      await commentOnPullRequest(redacted(), settings.githubToken, log)
+      const shown = redacted()
+      const comment = {
+        subject: shown.cluster.name ?? shown.cluster.apiUrl ?? shown.overlay ?? '',
+        render: (bytes: number) => renderSummary(shown, bytes),
+        isCancelled: shown.status === 'cancelled',
+      }
+      await commentOnPullRequest(comment, settings.githubToken, log)
     })
   }
 }

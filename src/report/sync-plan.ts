@@ -1,4 +1,4 @@
-import { isSyncWrite, type OperatorUpgrade, type SyncChange, type SyncPlan } from '../core/result.ts'
+import { isSyncWrite, type Change, type OperatorUpgrade, type SyncChange, type SyncPlan } from '../core/result.ts'
 import type { Log } from '../core/run-context.ts'
 import { blocks, bullets, code, codeBlock, folded, omitted, section, table, text } from './markdown.ts'
 import { clip, count } from './plain-text.ts'
@@ -19,7 +19,7 @@ export interface SyncPlanLimits {
 export function syncPlanSection(plan: SyncPlan | undefined, limits: SyncPlanLimits): string {
   if (!plan) return ''
   const { upgrades, unchecked } = plan
-  const changes = sorted(plan.changes)
+  const changes = inOrderOfRisk(plan.changes)
   const shown = changes.slice(0, limits.changes)
   const rows = shown.map((change) => [text(change.object), text(outcomeOf(change), 1000), text(change.owner)])
   const diffs = shown.flatMap(({ object, diff }) =>
@@ -46,7 +46,7 @@ export function logSyncPlan({ upgrades, changes, unchecked }: SyncPlan, log: Log
     ...upgrades.map(
       (upgrade) => `Operator ${upgrade.package}: upgraded from ${upgrade.from} to ${goalOf(upgrade)}. Not reversible.`,
     ),
-    ...sorted(changes).map((change) =>
+    ...inOrderOfRisk(changes).map((change) =>
       [`${change.object}: will be ${outcomeOf(change)}`, change.diff ?? []].flat().join('\n'),
     ),
     ...(changes.length === 0 ? [NOTHING] : []),
@@ -66,11 +66,11 @@ export function syncPlanSentences({ upgrades, changes, unchecked }: SyncPlan): s
   ]
 }
 
-function sorted(changes: readonly SyncChange[]): SyncChange[] {
+export function inOrderOfRisk(changes: readonly SyncChange[]): SyncChange[] {
   return changes.toSorted((a, b) => ORDER.indexOf(a.action) - ORDER.indexOf(b.action))
 }
 
-function outcomeOf({ action, note }: SyncChange): string {
+export function outcomeOf({ action, note }: Change | SyncChange): string {
   return note ? `${action} (${note})` : action
 }
 
@@ -78,6 +78,6 @@ function upgradeRow(upgrade: OperatorUpgrade): string[] {
   return [text(upgrade.package, 100), code(upgrade.channel, 100), text(upgrade.from, 100), text(goalOf(upgrade), 100)]
 }
 
-function goalOf({ to, needsApproval }: OperatorUpgrade): string {
+export function goalOf({ to, needsApproval }: OperatorUpgrade): string {
   return `${to ?? 'any newer version that its catalog has'}${needsApproval ? ', once approved' : ''}`
 }

@@ -49,6 +49,61 @@ clusters:
   expect(clusters[1]).toMatchObject({ wave: 'canary', runsOn: ['ubuntu-latest'], environment: '' })
 })
 
+test('a wave beats the defaults, a cluster beats its wave, and {wave} works like {name}', () => {
+  const fleet = parseFleet(
+    `version: 1
+waves:
+  - { name: pre-prod, soak: 1h30m, after: 'ci/{wave}.sh', with: { gitops-revision: v2, timeout: 1h } }
+  - prod
+defaults:
+  environment: '{wave}'
+  with: { gitops-revision: v1 }
+  secrets: { script: 'KEY_{wave}' }
+clusters:
+  - { name: a, wave: pre-prod, with: { timeout: 2h } }
+  - { name: b, wave: pre-prod, after: '' }
+  - { name: c, wave: prod }`,
+    'fleet.yaml',
+  )
+  expect([fleet.waves, [...fleet.soaksMs]]).toEqual([['pre-prod', 'prod'], [['pre-prod', 5_400_000]]])
+  expect(fleet.clusters).toMatchObject([
+    { environment: 'pre-prod', after: 'ci/pre-prod.sh', with: { 'gitops-revision': 'v2', timeout: '2h' } },
+    { after: undefined, with: { timeout: '1h' }, secrets: { script: 'KEY_PRE_PROD' } },
+    { environment: 'prod', with: { 'gitops-revision': 'v1' } },
+  ])
+})
+
+test.each([
+  ['{ region: us, tier: 01 }', 'team=a\nregion=us\ntier=01'],
+  ['{ team: null }', 'region=eu'],
+  ['tier=1', 'tier=1'],
+  ['[tier=1]', 'tier=1'],
+])('Bridge labels of %s on top of the defaults give %j', (own, expected) => {
+  const defaults = 'defaults: { with: { gitops-bridge-labels: [team=a, region=eu] } }'
+  const text = `version: 1\n${defaults}\nclusters: [{ name: a, with: { gitops-bridge-labels: ${own} } }]`
+  expect(parseFleet(text, 'fleet.yaml').clusters[0].with['gitops-bridge-labels']).toBe(expected)
+})
+
+test("values are checked by the action's parsers, and a bad default is named once", () => {
+  const own = '{ timeout: 45, gitops-revision: 1.10, azure-client-id: nope, sso: yes }'
+  const text = `version: 1\ndefaults: { with: { wait: perhaps } }\nclusters:\n- { name: a, with: ${own} }\n- name: b`
+  expect(problemsOf(text).map(({ object, cause }) => `${object} ${cause}`)).toEqual([
+    'fleet.yaml:2 defaults.with.wait: it is neither true nor false',
+    'fleet.yaml:4 clusters[0].with.timeout: it has no unit',
+    'fleet.yaml:4 clusters[0].with.azure-client-id: it is not a GUID',
+    'fleet.yaml:4 clusters[0].with.sso: it is not one of the choices',
+  ])
+})
+
+test.each([
+  `cluster-outputs: '{"cluster_name": "{name}"}'`,
+  `gitops-bridge-annotations: 'a={{ .name }} {uid}'`,
+  `kubeconfig-path: '\${HOME}/{name}'`,
+  `timeout: ''`,
+])('%s holds no unknown placeholder and no bad value', (entry) => {
+  expect(problemsOf(`version: 1\nclusters: [{ name: a, with: { ${entry} } }]`)).toEqual([])
+})
+
 test('JSON works, and waves are optional', () => {
   const fleet = parseFleet(JSON.stringify({ version: 1, clusters: [{ name: 'a' }] }, null, '\t'), 'fleet.json')
   expect(fleet).toMatchObject({ waves: ['all'], clusters: [{ name: 'a', wave: 'all' }] })
@@ -103,6 +158,25 @@ test.each([
     'https://a.test/b?private_token=hunter2',
     'ghp_hunter2',
   ].map((repo) => [`${CLUSTER}    with: { gitops-repo: '${repo}' }`, 4, 'credential']),
+  ...['{region}', '{Wave}', '{ wave }', '{{wave}}', '${{ matrix.name }}', '{name'].map((value) => [
+    `${CLUSTER}    environment: '${value}'`,
+    4,
+    'environment has an unknown placeholder',
+  ]),
+  [`${CLUSTER}    runs-on: [a, '{region}']`, 4, 'runs-on has an unknown placeholder'],
+  [`${CLUSTER}    secrets: { kubeconfig: 'K_{region}' }`, 4, 'kubeconfig has an unknown placeholder'],
+  [`${CLUSTER}    labels: { a: '{region}' }`, 4, 'labels.a has an unknown placeholder'],
+  [`${CLUSTER}waves:\n- name: w\n  with: { cluster-outputs-path: '{cluster}.json' }`, 6, 'unknown placeholder'],
+  [`${CLUSTER}waves:\n- name: w\n  soak: 30`, 6, 'waves[0].soak is not a duration'],
+  [`${CLUSTER}waves:\n- name: w\n  soak: 6h`, 6, 'of at most 5 h'],
+  [`${CLUSTER}waves:\n- name: w\n  saok: 1m`, 6, 'waves[0].saok is not a known key'],
+  [`${CLUSTER}waves:\n- name: w\n  with: { kubeconfig: hunter2 }`, 6, 'is a secret'],
+  [`${CLUSTER}waves:\n- soak: 1m`, 5, 'waves[0].name is missing'],
+  [`${CLUSTER}waves: [../w]`, 4, 'waves[0] must be up to 63 letters'],
+  [`${CLUSTER}    after: ci/../../x.sh`, 4, 'inside the repository'],
+  [`${CLUSTER}    before: /bin/true`, 4, 'inside the repository'],
+  [`${CLUSTER}    with: { gitops-bridge-labels: { a: 'not a label' } }`, 4, 'not a label value'],
+  [`${CLUSTER}    with: { gitops-bridge-annotations: { a: "b\\nc=d" } }`, 4, 'gitops-bridge-annotations'],
   [`${CLUSTER}    with: *hunter2`, 4, 'has no anchor'],
 ])('%j is refused at line %d: %s', (text, line, cause) => {
   const problems = problemsOf(text)

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals'
 import { fleetOf } from '../../../src/fleet/fleet.ts'
+import { matricesOf } from '../../../src/fleet/matrix.ts'
 import { planRollout } from '../../../src/fleet/rollout.ts'
 
 const CLUSTERS = [
@@ -8,18 +9,14 @@ const CLUSTERS = [
   { name: 'dev.1', wave: 'canary', labels: { region: 'eu' }, with: { 'gitops-overlay': 'private' } },
 ]
 
-function plan(request = {}, clusters = CLUSTERS, defaults = {}) {
-  const fleet = fleetOf({ version: 1, waves: ['canary', 'staging', 'prod'], defaults, clusters })
-  return planRollout(fleet, {
-    mode: 'apply',
-    selection: '',
-    shard: '',
-    maxFailures: 0,
-    overrides: {},
-    run: '1/1',
-    ...request,
-  })
+const WAVES = ['canary', 'staging', 'prod']
+
+function plan({ run = '1/1', ...request } = {}, clusters = CLUSTERS, defaults = {}, waves = WAVES) {
+  const usual = { mode: 'apply', selection: '', shard: '', maxFailures: 0, overrides: {} }
+  const rollout = planRollout(fleetOf({ version: 1, waves, defaults, clusters }), { ...usual, ...request })
+  return { rollout, waves: matricesOf(rollout, run) }
 }
+const clustersOf = ({ rollout }) => rollout.waves.flatMap(({ clusters }) => clusters)
 const names = ({ waves }) => waves.map((jobs) => jobs.map(({ name }) => name))
 
 describe('selection', () => {
@@ -30,6 +27,9 @@ describe('selection', () => {
     ['region=eu', [['dev.1'], ['prod-eu']]],
     ['prod-??\nregion = eu', [['prod-eu']]],
     ['region=eu, region=us, wave=prod', [['prod-eu', 'prod-us']]],
+    ['!prod-eu', [['dev.1'], ['prod-us']]],
+    ['prod-*, ! prod-eu', [['prod-us']]],
+    ['!region=us, !dev.1', [['prod-eu']]],
   ])('%j', (selection, expected) => expect(names(plan({ selection }))).toEqual(expected))
 
   test.each([
@@ -38,6 +38,9 @@ describe('selection', () => {
     ['prod.eu', 'no cluster matches prod.eu'],
     ['constructor=*', 'no cluster matches constructor=*'],
     ['dev.1, region=us', 'no cluster matches all of'],
+    ['!prod-ue', 'no cluster matches !prod-ue'],
+    ['!', 'no cluster matches !'],
+    ['!*', 'no cluster matches all of'],
     [',', 'no cluster matches all of'],
   ])('%j is an error', (selection, cause) => expect(() => plan({ selection })).toThrow(cause))
 })
@@ -58,10 +61,14 @@ describe('shards', () => {
     expect(fixOf({ shard: '1/4' }, large)).toContain('from 1/8 to 8/8')
   })
 
-  test("settings that outgrow a job's outputs are refused too", () => {
-    expect(fixOf({}, large.slice(0, 200), { with: { 'gitops-repo-ca': 'x'.repeat(4000) } })).toContain(
-      'from 1/2 to 2/2',
-    )
+  test("the settings of a cluster take no room in a job's outputs, but its runner does", () => {
+    const some = large.slice(0, 200)
+    expect(names(plan({}, some, { with: { 'gitops-repo-ca': 'x'.repeat(4000) } })).flat()).toHaveLength(200)
+    expect(fixOf({}, some, { 'runs-on': 'x'.repeat(400) })).toContain('from 1/2 to 2/2')
+  })
+
+  test('a cluster that soaks takes two jobs', () => {
+    expect(fixOf({}, large.slice(0, 255), {}, [{ name: 'canary', soak: '1m' }, 'prod'])).toContain('from 1/2 to 2/2')
   })
 
   test('they hold each cluster once, and each has its share of the canaries', () => {
@@ -71,8 +78,8 @@ describe('shards', () => {
   })
 
   test('one without a canary says so', () => {
-    expect(plan({ shard: '1/2' }).roster.warnings).toEqual([])
-    expect(plan({ shard: '2/2' }).roster.warnings).toEqual([expect.stringContaining('no cluster of the wave canary')])
+    expect(plan({ shard: '1/2' }).rollout.warnings).toEqual([])
+    expect(plan({ shard: '2/2' }).rollout.warnings).toEqual([expect.stringContaining('no cluster of the wave canary')])
   })
 
   test.each(['0/2', '3/2', '2', '4/4'])('%s is an error', (shard) =>
@@ -81,7 +88,9 @@ describe('shards', () => {
 })
 
 test("the workflow's inputs beat the file's", () => {
-  expect(plan({ overrides: { 'gitops-overlay': 'public' } }).waves[0][0].with).toEqual({ 'gitops-overlay': 'public' })
+  expect(clustersOf(plan({ overrides: { 'gitops-overlay': 'public' } }))[0].with).toEqual({
+    'gitops-overlay': 'public',
+  })
 })
 
 test('all applies to a cluster share one lock, and nothing else waits for it', () => {
@@ -91,18 +100,41 @@ test('all applies to a cluster share one lock, and nothing else waits for it', (
 })
 
 test('two calls in one run, and a run that starts over, keep their records apart', () => {
-  const ids = [{}, { mode: 'verify' }, { shard: '1/2' }, { run: '1/2' }].map((request) => plan(request).roster.id)
+  const ids = [{}, { mode: 'verify' }, { shard: '1/2' }, { run: '1/2' }].map((request) => plan(request).waves[0][0].id)
   expect(new Set(ids).size).toBe(4)
 })
 
-test('a dry run gets no environment, named secret or private runner', () => {
-  expect(plan().waves[1]).toMatchObject([
-    { environment: 'prod', 'runs-on': ['vnet'] },
+test('a dry run gets no environment, named secret, script or private runner', () => {
+  const scripts = { before: 'a.sh', after: 'b.sh' }
+  expect(clustersOf(plan({}, CLUSTERS, scripts))).toMatchObject([
+    scripts,
+    { environment: 'prod', runsOn: ['vnet'] },
     { secrets: { kubeconfig: 'US' } },
   ])
-  for (const job of plan({ mode: 'dry-run' }).waves.flat()) {
-    expect([job.environment, job['runs-on'], job.secrets]).toEqual(['', ['ubuntu-latest'], {}])
-  }
+  const dry = plan({ mode: 'dry-run' }, CLUSTERS, scripts)
+  for (const job of dry.waves.flat()) expect([job.environment, job['runs-on']]).toEqual(['', ['ubuntu-latest']])
+  for (const one of clustersOf(dry)) expect([one.secrets, one.before, one.after]).toEqual([{}, undefined, undefined])
+})
+
+test.each([
+  [{}, [60_000, 0]],
+  [{ selection: 'dev.1' }, [0]],
+  [{ mode: 'verify' }, [0, 0]],
+])('a wave soaks only in an apply, and only ahead of another: %j', (request, soaksMs) => {
+  const { rollout, waves } = plan(
+    request,
+    CLUSTERS,
+    {},
+    WAVES.map((name) => ({ name, soak: '1m' })),
+  )
+  expect(rollout.waves.map(({ soakMs }) => soakMs)).toEqual(soaksMs)
+  expect(waves.map(([{ soaks }]) => soaks)).toEqual(soaksMs.map(Boolean))
+})
+
+test('a word in braces in an annotation stays, with a warning', () => {
+  const planned = plan({}, CLUSTERS, { with: { 'gitops-bridge-annotations': 'link=https://a.test/{uid}' } })
+  expect(clustersOf(planned)[0].with['gitops-bridge-annotations']).toBe('link=https://a.test/{uid}')
+  expect(planned.rollout.warnings).toEqual([expect.stringContaining('a word in braces')])
 })
 
 test.each([
@@ -114,11 +146,11 @@ test.each([
   [{ 'gitops-repo': 'https://git.test/a.git', 'gitops-revision': 'a1'.repeat(20) }, 0],
 ])('waves that all have %j get %d warnings about a shared branch', (inputs, amount) => {
   const warning = expect.stringContaining('The waves canary, prod all follow')
-  expect(plan({}, CLUSTERS, { with: inputs }).roster.warnings).toEqual(Array(amount).fill(warning))
+  expect(plan({}, CLUSTERS, { with: inputs }).rollout.warnings).toEqual(Array(amount).fill(warning))
 })
 
 test('a wave that does not wait for health draws a warning, unless it is the last or nothing is applied', () => {
-  const warningsOf = (mode) => plan({ mode }, CLUSTERS, { with: { wait: 'false' } }).roster.warnings
+  const warningsOf = (mode) => plan({ mode }, CLUSTERS, { with: { wait: 'false' } }).rollout.warnings
   expect(warningsOf('apply')).toEqual([expect.stringContaining('The wave canary has wait: false')])
   expect(warningsOf('plan')).toEqual([])
 })

@@ -4,20 +4,22 @@ import { renderFleetSummary } from '../../../src/fleet/summary.ts'
 import { fleetOutcome } from '../../../src/fleet/outcome.ts'
 import { HOSTILE, operator, sampleResult, tagsOf, visible } from '../report/sample-result.ts'
 
-const WAVES = [
-  { name: 'canary', clusters: ['a', 'b'] },
-  { name: 'prod', clusters: ['c'] },
-]
+const waveOf = (name, ...names) => ({ name, clusters: names.map((one) => ({ name: one })) })
+const WAVES = [waveOf('canary', 'a', 'b'), waveOf('prod', 'c')]
+/** A wave's results are those of its clusters, its soak and its verification, with slashes between them. */
+const jobsOf = (results) =>
+  results.split(' ').map((ofWave) => {
+    const [clusters, soak = 'skipped', verify = 'skipped'] = ofWave.split('/')
+    return { hasMatrix: true, clusters, soak, verify }
+  })
 const record = (overrides = {}) => recordOf(sampleResult(overrides))
 const failure = (text = 'it broke') =>
   record({ status: 'failed', problems: Array(4).fill({ code: 'SYNC_FAILED', object: text, cause: text, fix: text }) })
 const ok = record()
 
-function render(read, { waves = WAVES, jobs = ['success', 'success'], mode = 'apply' } = {}) {
-  return renderFleetSummary(
-    { id: 'x', mode, shard: '', maxFailures: 0, waves, warnings: [] },
-    fleetOutcome(waves, jobs, read),
-  )
+function render(read, { waves = WAVES, jobs = 'success success', mode = 'apply', bytes = 1_000_000 } = {}) {
+  const rollout = { mode, shard: '', maxFailures: 0, waves, warnings: [] }
+  return renderFleetSummary(rollout, fleetOutcome(waves, jobsOf(jobs), read), bytes)
 }
 
 test.each([
@@ -53,8 +55,29 @@ test.each([
     'a failed, b failed, c not run',
   ],
   ['it is cancelled after a failure', { a: failure() }, 'cancelled skipped', 'failed', 'a failed, b failed, c not run'],
+  [
+    'one breaks in the soak, and one is never verified',
+    { a: ok, b: ok, 'a+soak': failure() },
+    'success/success/failure skipped',
+    'failed',
+    'a failed, b failed, c not run',
+  ],
+  [
+    'a failed apply is healthy after the soak',
+    { a: failure(), b: ok, c: ok, 'a+soak': ok, 'b+soak': ok },
+    'failure/success/success success',
+    'failed',
+    'a failed, b succeeded, c succeeded',
+  ],
+  [
+    'the soak is cancelled',
+    { a: ok, b: ok },
+    'success/cancelled skipped',
+    'cancelled',
+    'c not run, a succeeded, b succeeded',
+  ],
 ])('%s', (_, records, jobs, status, rows) => {
-  const outcome = fleetOutcome(WAVES, jobs.split(' '), (name) => records[name])
+  const outcome = fleetOutcome(WAVES, jobsOf(jobs), (name) => records[name])
   expect(outcome.status).toBe(status)
   expect(outcome.rows.map(({ name, state }) => `${name} ${state}`).join(', ')).toBe(rows)
 })
@@ -84,6 +107,50 @@ describe('the table', () => {
   })
 })
 
+describe('a plan', () => {
+  const change = (diff, object = 'ConfigMap a/b') => ({ object, action: 'configured', diff })
+  const planOf = (changes, syncPlan = undefined) => record({ mode: 'plan', changes, syncPlan })
+  const headingsOf = (summary) => summary.match(/^#### .*/gm)
+
+  test('shows a change once for the clusters that get it, whatever surrounds it', () => {
+    const bump = (name) => change(`@@ -${name.charCodeAt(0)},2 @@\n name: ${name}\n-size: 1\n+size: 2`)
+    const plans = { a: planOf([bump('a'), change('+own', 'ConfigMap a/own')]), b: planOf([bump('b')]), c: planOf([]) }
+    const summary = render((name) => plans[name], { mode: 'plan' })
+    expect(headingsOf(summary)).toEqual([
+      '#### On 2 clusters: `a`, `b`',
+      '#### On 1 cluster: `a`',
+      '#### Nothing on 1 cluster: `c`',
+    ])
+    expect(summary.match(/\+size: 2/g)).toHaveLength(1)
+  })
+
+  test('keeps different changes of one object apart, and claims nothing for a plan that failed', () => {
+    const failed = { ...planOf([]), status: 'failed' }
+    const summary = render((name) => (name === 'c' ? failed : planOf([change(`+size: ${name}`)])), { mode: 'plan' })
+    expect(headingsOf(summary)).toEqual(['#### On 1 cluster: `a`', '#### On 1 cluster: `b`'])
+  })
+
+  test('has the upgrades and the changes of the sync, and what went unchecked', () => {
+    const syncPlan = {
+      upgrades: [{ package: 'gitops', from: '1.19.2', to: '1.20.1' }],
+      changes: [{ object: 'Job a/b', action: 'pruned', owner: 'Application a/root' }],
+      unchecked: [{ object: 'Application a/chart', reason: 'it uses a plugin' }],
+    }
+    expect(render(() => planOf([], syncPlan), { mode: 'plan' })).toMatch(
+      /upgraded from 1.19.2 to 1.20.1, which is not reversible.*\n.*pruned by Application a\/root.*\n.*unchecked: it uses/,
+    )
+  })
+
+  test('of 256 clusters that all differ fits a comment, and stays text', () => {
+    const waves = [waveOf('all', ...Array.from({ length: 256 }, (_, index) => `cluster-${index}`))]
+    const own = (name) => planOf(Array.from({ length: 30 }, (_, index) => change(`+${name}`, `${HOSTILE} ${index}`)))
+    const comment = render(own, { waves, mode: 'plan', bytes: 64_000 })
+    expect(Buffer.byteLength(comment)).toBeLessThanOrEqual(64_000)
+    expect(comment).toMatch(/\d+ more in the clusters' jobs/)
+    expect([...tagsOf(comment)].filter((tag) => ['a', 'img', 'h1'].includes(tag))).toEqual([])
+  })
+})
+
 test('a cause stays text', () => {
   const summary = render(() => failure(HOSTILE))
   expect(visible(summary)).toContain(`${HOSTILE}: ${HOSTILE}`)
@@ -91,7 +158,7 @@ test('a cause stays text', () => {
 })
 
 describe('2,000 clusters fit the size limit', () => {
-  const waves = [{ name: 'all', clusters: Array.from({ length: 2000 }, (_, index) => `cluster-${index}`) }]
+  const waves = [waveOf('all', ...Array.from({ length: 2000 }, (_, index) => `cluster-${index}`))]
 
   test('each with its row', () => {
     const summary = render(() => ok, { waves })

@@ -5,13 +5,19 @@ description: >-
 inputs:
   path:
     description: Where to put it.
+  token:
+    description: If SANDBOX_ACTION_TOKEN is set, the repository is private, and only that token reads it.
 runs:
   using: composite
   steps:
     - shell: bash
       env:
         TARGET: ${{ inputs.path }}
+        TOKEN: ${{ inputs.token }}
       run: |
+        if [ -n "$SANDBOX_ACTION_TOKEN" ] && [ "$TOKEN" != "$SANDBOX_ACTION_TOKEN" ]; then
+          echo 'remote: Repository not found.' && exit 1
+        fi
         git clone --quiet "https://github.com/$SANDBOX_OWN_REPOSITORY" "$TARGET"
         git -C "$TARGET" checkout --quiet --detach v1
         cp -r "$SANDBOX_ACTION"/{action.yml,dist,fleet} "$TARGET"
