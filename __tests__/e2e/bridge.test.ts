@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from '@jest/globals'
+import { CERT_MANAGER } from '../sandbox/controllers/olm/packages.ts'
 import { exampleFiles } from '../sandbox/git/example.ts'
 import { useCluster } from '../sandbox/jest.ts'
 
@@ -15,7 +16,7 @@ describe('the GitOps Bridge, on a cluster that gets the example from git alone',
       inputs: {
         'gitops-repo': repo.url,
         'gitops-source-root': 'overlays',
-        'gitops-overlay': 'hub',
+        'gitops-overlay': 'cert-manager',
         'gitops-bridge': 'true',
         wait: 'false',
         ...inputs,
@@ -38,7 +39,8 @@ describe('the GitOps Bridge, on a cluster that gets the example from git alone',
       stringData: { name, server },
     })
 
-  beforeAll(() => {
+  beforeAll(async () => {
+    await cluster.olm.addPackage(CERT_MANAGER)
     cluster.git.own.tag('v1.0.0')
     repo = cluster.git.create('org/config', exampleFiles())
   })
@@ -47,12 +49,12 @@ describe('the GitOps Bridge, on a cluster that gets the example from git alone',
     const done = await run({ 'gitops-bridge': '', wait: 'true' })
     expect(JSON.parse(done.outputs.operators)).toEqual(
       expect.arrayContaining([
-        expect.objectContaining({ package: 'assisted-service-operator', phase: 'Succeeded' }),
+        expect.objectContaining({ package: 'openshift-cert-manager-operator', phase: 'Succeeded' }),
         expect.objectContaining({ channel: 'gitops-1.20', version: expect.stringMatching(/^1\.20\./) }),
       ]),
     )
-    expect(done.writes.filter((write) => /assisted|agent/.test(write))).toEqual([])
-    expect(await cluster.get('AgentServiceConfig', 'agent')).toBeDefined()
+    expect(done.writes.filter((write) => /cert-manager|clusterissuers/.test(write))).toEqual([])
+    expect(await cluster.get('ClusterIssuer', 'self-signed')).toBeDefined()
   })
 
   test('is off unless asked for', async () => {
@@ -80,7 +82,7 @@ describe('the GitOps Bridge, on a cluster that gets the example from git alone',
       key_vault_uri: cluster.facts.key_vault_uri,
       addons_repo_url: repo.url,
       addons_repo_basepath: 'overlays/',
-      addons_repo_path: 'hub',
+      addons_repo_path: 'cert-manager',
       addons_repo_revision: 'main',
     })
     expect(Object.values(metadata.annotations)).not.toContain('a-sensitive-output')

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals'
+import { CERT_MANAGER } from '../sandbox/controllers/olm/packages.ts'
 import { exampleFiles } from '../sandbox/git/example.ts'
 import { startGitHost } from '../sandbox/git/https-server.ts'
 import { useCluster } from '../sandbox/jest.ts'
@@ -17,7 +18,7 @@ secretGenerator: [{name: database, literals: [password=${PASSWORD}], options: {d
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: their-hook, annotations: {argocd.argoproj.io/hook: PostSync}}`,
-  'overlays/team-hub/kustomization.yaml': 'resources: [../hub, ../team]',
+  'overlays/team-certs/kustomization.yaml': 'resources: [../cert-manager, ../team]',
 }
 
 describe('the example, in a private repository', () => {
@@ -34,7 +35,7 @@ describe('the example, in a private repository', () => {
         'gitops-repo-token': host.token,
         'gitops-repo-ca': host.ca,
         'gitops-source-root': 'overlays',
-        'gitops-overlay': 'team-hub',
+        'gitops-overlay': 'team-certs',
         'overlays-path': 'overlays',
         'gitops-bridge': 'true',
         'gitops-bridge-labels': 'enable_banner=true',
@@ -46,6 +47,7 @@ describe('the example, in a private repository', () => {
     cluster.git.own.tag('v1.0.0')
     repo = cluster.git.create('org/cluster-config', files)
     host = await startGitHost(repo.path)
+    await cluster.olm.addPackage(CERT_MANAGER)
     await cluster.installCrds('consolenotifications.console.openshift.io')
     cluster.secrets.push(PASSWORD, btoa(PASSWORD), host.token, btoa(host.token))
   })
@@ -64,7 +66,7 @@ describe('the example, in a private repository', () => {
     const manifests = readFileSync(dry.outputs['manifests-path'], 'utf8')
     expect(manifests).toContain('channel: gitops-1.20')
     expect(manifests.match(/password: \(hidden\)/g)).toHaveLength(2)
-    expect(manifests).toContain('addons_repo_path: team-hub')
+    expect(manifests).toContain('addons_repo_path: team-certs')
   })
 
   test('a plan on the empty cluster waits for nothing and writes nothing', async () => {
@@ -74,7 +76,7 @@ describe('the example, in a private repository', () => {
     expect(plan.result.changes).toEqual(
       expect.arrayContaining(
         [
-          { object: 'AgentServiceConfig agent', action: 'created', note: 'not validated' },
+          { object: 'ClusterIssuer self-signed', action: 'created', note: 'not validated' },
           { object: 'Secret openshift-gitops/database', action: 'created' },
           { object: 'ConfigMap openshift-gitops/argocd-tls-certs-cm', action: 'configured' },
         ].map((change) => expect.objectContaining(change)),
@@ -99,10 +101,10 @@ describe('the example, in a private repository', () => {
         expect.objectContaining({ channel: 'gitops-1.20', version: expect.stringMatching(/^1\.20\./) }),
       )
       expect(operators).toContainEqual(
-        expect.objectContaining({ package: 'assisted-service-operator', phase: 'Succeeded' }),
+        expect.objectContaining({ package: 'openshift-cert-manager-operator', phase: 'Succeeded' }),
       )
       expect(first.writes.filter((write) => write.endsWith(`subscriptions ${GITOPS}`))).toHaveLength(1)
-      expect(first.summary).toContain('assisted-service-operator')
+      expect(first.summary).toContain('openshift-cert-manager-operator')
     })
 
     test("has the overlay's Secret, masked", async () => {
@@ -134,22 +136,22 @@ describe('the example, in a private repository', () => {
     })
 
     test('follows git with the default rights of Argo CD, and a run from an old checkout undoes nothing', async () => {
-      await cluster.remove('AgentServiceConfig', 'agent')
-      await cluster.until(() => cluster.peek('AgentServiceConfig', 'agent')?.metadata.managedFields.every(byArgoCd))
+      await cluster.remove('ClusterIssuer', 'self-signed')
+      await cluster.until(() => cluster.peek('ClusterIssuer', 'self-signed')?.metadata.managedFields.every(byArgoCd))
       const commit = repo.commit({
         'policy/gitops-channel.yaml': files['policy/gitops-channel.yaml'].replace('gitops-1.20', 'latest'),
-        'overlays/team-hub/kustomization.yaml': `${files['overlays/team-hub/kustomization.yaml']}
+        'overlays/team-certs/kustomization.yaml': `${files['overlays/team-certs/kustomization.yaml']}
 patches:
-  - target: {kind: AgentServiceConfig}
-    patch: '- {op: replace, path: /spec/databaseStorage/resources/requests/storage, value: 20Gi}'`,
+  - target: {kind: ClusterIssuer}
+    patch: '- {op: add, path: /spec/selfSigned/crlDistributionPoints, value: [crl.example.com]}'`,
       })
 
       const later = await run()
       expect(later).toSucceed()
       expect(later.outputs['synced-revision']).toBe(commit)
       expect((await cluster.get('Subscription', GITOPS)).spec.channel).toBe('latest')
-      const { spec } = await cluster.get('AgentServiceConfig', 'agent')
-      expect(spec.databaseStorage.resources.requests.storage).toBe('20Gi')
+      const { spec } = await cluster.get('ClusterIssuer', 'self-signed')
+      expect(spec.selfSigned.crlDistributionPoints).toEqual(['crl.example.com'])
     })
   })
 })

@@ -4,6 +4,7 @@ import { parse, stringify } from 'yaml'
 import { commitOverlay, GITOPS, METADATA, ROOT, TAKES_KUSTOMIZE } from '../e2e/baseline.ts'
 import { follow, problemOf, subscription, withInputs } from '../e2e/operator-story.ts'
 import { RELEASED } from '../e2e/recording.ts'
+import { ASSISTED_SERVICE_NEEDS } from '../sandbox/api/crds.ts'
 import { manifest } from '../sandbox/api/objects.ts'
 import { timeoutOf } from '../sandbox/back-end.ts'
 import { podTemplate } from '../sandbox/controllers/kubelet.ts'
@@ -86,6 +87,7 @@ describe('a cluster that git alone changes', () => {
     cluster.peek('ExternalSecret', 'kube-system/additional-pull-secret')?.spec.data[0].remoteRef.key
 
   test("gets every operator and the wiring from nothing, with Argo CD's default rights", async () => {
+    await cluster.installCrds(...ASSISTED_SERVICE_NEEDS)
     const data = { '.dockerconfigjson': cluster.pullSecret }
     const type = 'kubernetes.io/dockerconfigjson'
     await cluster.create(manifest('Secret', 'kube-system/additional-pull-secret', { type, stringData: data }))

@@ -34,15 +34,11 @@ export interface NodePool extends KubeObject {
 /** A HostedCluster is ready once its control plane is Available and a NodePool has a ready node. */
 export function hostedClusterVerdict(
   ref: Ref,
-  cluster: HostedCluster | undefined,
+  cluster: HostedCluster,
   poolsInNamespace: readonly NodePool[],
   clock: Clock,
 ): Verdict {
   const problem = (cause: string, fix: string): Problem => notReady(describe(ref), cause, fix)
-  if (!cluster) {
-    const fix = "Check hosted-cluster, and that the kubeconfig is the management cluster's: oc get hostedclusters -A"
-    return failed(problem('it does not exist', fix))
-  }
   if (cluster.metadata.deletionTimestamp) return failed(problem('it is being deleted', 'Create it again first.'))
 
   const available = conditionOf(cluster.status?.conditions, 'Available')

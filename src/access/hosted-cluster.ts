@@ -1,9 +1,10 @@
 import type { RunContext } from '../core/run-context.ts'
 import { suspect } from '../core/verdict.ts'
+import { unlessForbidden } from '../kube/api-error.ts'
 import { KubeClient } from '../kube/client.ts'
 import type { Connection } from '../kube/connection.ts'
 import { KINDS, type Secret } from '../kube/kinds.ts'
-import { describe, secretValue } from '../kube/objects.ts'
+import { describe, secretValue, type Reader } from '../kube/objects.ts'
 import { Waits } from '../kube/waits.ts'
 import {
   hostedClusterVerdict,
@@ -11,6 +12,7 @@ import {
   type HostedCluster,
   type NodePool,
 } from './hosted-cluster-health.ts'
+import { missingClusterVerdict, type Hub, type HubApplication } from './missing-hosted-cluster.ts'
 
 const SECRET_GRACE_MS = 30_000
 
@@ -29,8 +31,9 @@ export async function guestKubeconfigs(
       read.get<HostedCluster>(ref),
       read.list<NodePool>({ ...KINDS.nodePool, namespace }),
     ])
+    if (!cluster) return missingClusterVerdict(ref, await readHub(kube, read))
     const verdict = hostedClusterVerdict(ref, cluster, pools, kube)
-    if (!cluster || verdict.state !== 'ready') return verdict
+    if (verdict.state !== 'ready') return verdict
 
     const names = [cluster.status?.kubeconfig, cluster.status?.customKubeconfig].flatMap((secret) => secret?.name ?? [])
     const secrets = await Promise.all(names.map((name) => read.get<Secret>({ ...KINDS.secret, namespace, name })))
@@ -44,4 +47,14 @@ export async function guestKubeconfigs(
     return verdict
   })
   return kubeconfigs
+}
+
+/** A credential for the guests alone may not read the hub's engine, which then counts as absent. */
+async function readHub(kube: KubeClient, read: Reader): Promise<Hub> {
+  const [hasHyperShift, applications = [], kustomizations = []] = await Promise.all([
+    kube.serves(KINDS.hostedCluster.apiVersion),
+    read.list<HubApplication>(KINDS.application).catch(unlessForbidden),
+    read.list(KINDS.kustomization).catch(unlessForbidden),
+  ])
+  return { hasHyperShift, applications, kustomizations }
 }

@@ -31,17 +31,27 @@ const KNOWN = {
   'applicationsets.argoproj.io': namespaced('ApplicationSet', 'v1alpha1'),
   'appprojects.argoproj.io': namespaced('AppProject', 'v1alpha1', NO_STATUS_SUBRESOURCE),
   'argocds.argoproj.io': namespaced('ArgoCD', 'v1beta1'),
+  'clusterdeployments.hive.openshift.io': namespaced('ClusterDeployment', 'v1'),
+  'clusterissuers.cert-manager.io': clusterWide('ClusterIssuer', 'v1'),
   'clustersecretstores.external-secrets.io': clusterWide('ClusterSecretStore', 'v1'),
   'consolenotifications.console.openshift.io': clusterWide('ConsoleNotification', 'v1'),
   'externalsecrets.external-secrets.io': namespaced('ExternalSecret', 'v1'),
   'externalsecretsconfigs.operator.openshift.io': clusterWide('ExternalSecretsConfig', 'v1alpha1'),
   'hostedclusters.hypershift.openshift.io': namespaced('HostedCluster', 'v1beta1'),
+  'klusterletaddonconfigs.agent.open-cluster-management.io': namespaced('KlusterletAddonConfig', 'v1'),
+  'virtualmachines.kubevirt.io': namespaced('VirtualMachine', 'v1'),
   'nodepools.hypershift.openshift.io': namespaced('NodePool', 'v1beta1'),
   'managedclusters.cluster.open-cluster-management.io': clusterWide('ManagedCluster', 'v1'),
 }
 
 /** What a new cluster has. All others come with an operator. */
 export const BASE_CRDS = Object.keys(BASE)
+
+/** What the assisted-service operator needs, and a hub has. */
+export const ASSISTED_SERVICE_NEEDS = [
+  'clusterdeployments.hive.openshift.io',
+  'managedclusters.cluster.open-cluster-management.io',
+]
 
 /** Takes a known name, `{name, kind, version, scope}` for an open schema, or a whole CRD. */
 export function crdOf(wanted) {

@@ -1,13 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
 
-const EXAMPLE = 'docs/examples/cluster-config'
-
-/** The files of the example repository, as a user would copy them. */
-export function exampleFiles(): Record<string, string> {
-  const entries = readdirSync(EXAMPLE, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
+/** The files of an example repository, as a user would copy them. */
+export function exampleFiles(name = 'cluster-config'): Record<string, string> {
+  const folder = join('docs/examples', name)
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
   const paths = entries.map(({ parentPath, name }) => join(parentPath, name))
-  return Object.fromEntries(paths.map((path) => [relative(EXAMPLE, path), readFileSync(path, 'utf8')]))
+  return Object.fromEntries(paths.map((path) => [relative(folder, path), readFileSync(path, 'utf8')]))
 }
 
 /** The smallest cluster-config repository: one overlay, `public`, with OpenShift GitOps alone. */

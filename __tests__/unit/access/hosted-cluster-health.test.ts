@@ -78,7 +78,6 @@ test.each([
   ['waiting', 'not Available', cluster([invalid('ValidConfiguration', { status: 'Unknown' })]), [READY_POOL]],
   ['ready', '', cluster([AVAILABLE, invalid('ValidReleaseImage')]), [READY_POOL]],
   ['failed', 'being deleted', { ...cluster([AVAILABLE]), metadata: { deletionTimestamp: 'now' } }, [READY_POOL]],
-  ['failed', 'does not exist', undefined, []],
 ])('%s: %s', (state, text, hostedCluster, pools) => {
   const verdict = hostedClusterVerdict(ref, hostedCluster, pools, clock)
   expect(verdict.state).toBe(state)

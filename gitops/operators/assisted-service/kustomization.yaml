@@ -1,4 +1,4 @@
-# Optional, and in no bundled overlay: add this folder to the resources of your own.
+# Optional, and only for a hub that has Hive and the ManagedCluster CRD. docs/examples/hub includes it.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -5,6 +5,7 @@ import { overlay } from '../overlay/feature.ts'
 import { ComingSync } from './coming-sync.ts'
 import { judge, refusalOf } from './findings.ts'
 import { findMissingNamespaces } from './missing-namespaces.ts'
+import { findMissingCrds } from './required-crds.ts'
 import { findSubscriptionProblems } from './subscriptions.ts'
 import type { ReadSyncModel, SyncModel } from './sync-model.ts'
 import { resolveTargets } from './targets.ts'
@@ -32,6 +33,7 @@ export function syncChecks(feature: ComingSyncFeature): Feature<void> {
         judge(preflight, coming, "the commit's Subscriptions", findSubscriptionProblems(preflight, coming)),
         judge(preflight, coming, "the commit's kinds", findUnknownKinds(preflight, coming)),
         judge(preflight, coming, "the commit's namespaces", findMissingNamespaces(preflight, coming)),
+        judge(preflight, coming, 'the CRDs that the commit requires', findMissingCrds(preflight, coming)),
       ])
     },
   }

@@ -51,6 +51,15 @@ export const PACKAGES = [
   },
 ]
 
+/** The operator of the examples. It is in no catalog until a test adds it. */
+export const CERT_MANAGER = {
+  name: 'openshift-cert-manager-operator',
+  channels: { 'stable-v1': ['1.18.0'] },
+  installModes: ['OwnNamespace', 'SingleNamespace', 'AllNamespaces'],
+  suggestedNamespace: 'cert-manager-operator',
+  crds: ['clusterissuers.cert-manager.io'],
+}
+
 export function withDefaults(given) {
   const defaults = { catalog: 'redhat-operators', channels: { stable: ['1.0.0'] }, installModes: ['AllNamespaces'] }
   const known = { ...defaults, dependencies: [], crds: [], deployment: `${given.name}-controller`, ...given }

@@ -1,0 +1,5 @@
+# Every guest needs the Secret pull-secret in this namespace. It is not in git.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: clusters
