@@ -9,7 +9,8 @@ const LAYERS = [
   ['features'],
   ['engines'],
   ['bootstrap', 'inputs', 'report'],
-  ['fleet'],
+  ['invocation', 'fleet'],
+  ['cli'],
 ]
 
 const folders = (names) => `^src/(${names.join('|')})/`

@@ -10,7 +10,7 @@ updates:
       actions:
         patterns: ['*']
 
-  # An update of a bundled package fails CI until `npm run build` has been run on its branch.
+  # An update of a bundled package fails CI until `npm run bundle` has been run on its branch.
   - package-ecosystem: npm
     directory: /
     schedule:
@@ -18,11 +18,8 @@ updates:
     cooldown:
       default-days: 7
     groups:
-      bundled:
-        dependency-type: production
-        update-types: [minor, patch]
-      development:
-        dependency-type: development
+      packages:
+        patterns: ['*']
         update-types: [minor, patch]
     ignore:
       # The types follow the runtime in action.yml.

@@ -1,4 +1,5 @@
 // Bundles src/ into dist/. `--check` builds elsewhere and fails if dist/ differs.
+// npm installs a package from git with all its devDependencies if a script is called `build`, so this one is `bundle`.
 import { execFile } from 'node:child_process'
 import { cpSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -7,6 +8,7 @@ import { transform } from 'esbuild'
 
 const ENTRY_POINTS = {
   main: 'main.js',
+  cli: 'cli.js',
   post: 'post.js',
   fleet: 'fleet/main.js',
 }
@@ -58,6 +60,6 @@ if (!values.check) {
   rmSync('dist', { recursive: true, force: true })
   cpSync(BUNDLED, 'dist', { recursive: true })
 } else if (differences().length > 0) {
-  console.error(`dist/ is not built from this source (${differences().join(', ')}). Run: npm run build`)
+  console.error(`dist/ is not built from this source (${differences().join(', ')}). Run: npm run bundle`)
   process.exitCode = 1
 }

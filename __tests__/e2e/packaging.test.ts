@@ -1,7 +1,8 @@
 import { beforeAll, describe, expect, test } from '@jest/globals'
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync, readdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { cloneOfProject, runWorkflow } from '../sandbox/act.ts'
+import { runCommandLine, VERSION } from '../sandbox/command-line.ts'
 import { output } from '../sandbox/execute.ts'
 import { useCluster } from '../sandbox/jest.ts'
 import { scratch, tool } from '../sandbox/run-folder.ts'
@@ -65,5 +66,39 @@ describe('a workflow under act uses org/aro-gitops-bootstrap@v1', () => {
     const tarball = await output(tool('npm'), pack, { cwd: folder })
     await output('tar', ['-xzf', tarball.trim()], { cwd: folder })
     expect(await bootstrapFrom(join(folder, 'package'))).toMatchObject({ status: 'succeeded', changed: 'false' })
+  })
+})
+
+describe.each([
+  ['a tarball', (clone) => `npm pack --silent ${clone} && npm install --global ./*.tgz`],
+  ['a git URL', (clone) => `npm install --global git+file://${clone}#v1`],
+])('the command line, installed from %s', (_, install) => {
+  const cluster = useCluster()
+
+  test('brings no other package, builds nothing, and bootstraps the cluster', async () => {
+    const [clone, prefix] = [await cloneOfProject(), scratch('prefix')]
+    const commit =
+      'git init -q && git add . && git -c user.name=Test -c user.email=test@example.com commit -qm Test && git tag v1'
+    // With an empty cache and no network, npm could fetch nothing.
+    const env = { npm_config_prefix: prefix, npm_config_offline: 'true', PATH: `${prefix}/bin:${dirname(tool('npm'))}` }
+    const installed = await runCommandLine(
+      cluster,
+      `(cd ${clone} && ${commit}) && ${install(clone)} && rm -rf ${clone}`,
+      { env },
+    )
+    expect(installed).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('added 1 package') })
+    expect(readdirSync(join(prefix, 'lib/node_modules/aro-gitops-bootstrap'))).not.toContain('node_modules')
+
+    cluster.git.own.tag(`v${VERSION}`)
+    const done = await runCommandLine(
+      cluster,
+      'aro-gitops-bootstrap apply --json --cluster-outputs-path outputs.json',
+      {
+        files: { '.kube/config': cluster.kubeconfig(), 'outputs.json': cluster.outputs() },
+        env: { PATH: `${prefix}/bin`, ARO_GITOPS_PULL_SECRET: cluster.pullSecret, ARO_GITOPS_TIMEOUT: '90s' },
+      },
+    )
+    expect(done).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('Bootstrapped.') })
+    expect(JSON.parse(done.stdout).sync).toMatchObject({ status: 'Synced', confirmed: true })
   })
 })

@@ -37,10 +37,13 @@ export async function connect(options: ConnectOptions, azure: Azure, longestWait
   return verifyAccess(options, guest.load())
 }
 
-/** Tries the sources of a kubeconfig in order: the inputs, KUBECONFIG, Azure, and ~/.kube/config. */
+/**
+ * Tries the sources of a kubeconfig in order: the inputs, KUBECONFIG, Azure, and ~/.kube/config.
+ * The command line tries that file ahead of Azure where it can.
+ */
 async function findAccess(options: ConnectOptions, azure: Azure, longestWaitMs: number): Promise<Access> {
   const { settings, log } = options
-  const { kubeconfig, context, environmentKubeconfigs, homeKubeconfig } = settings.access
+  const { kubeconfig, context, environmentKubeconfigs, homeKubeconfig, prefersHomeKubeconfig } = settings.access
   const { id, apiUrl } = settings.cluster
   if (kubeconfig) {
     const source = `the ${kubeconfig.input} input`
@@ -67,12 +70,16 @@ async function findAccess(options: ConnectOptions, azure: Azure, longestWaitMs: 
     }
   }
 
+  const tryHome = (): Promise<Access | undefined> => tryKubeconfig('the kubeconfig ~/.kube/config', [homeKubeconfig])
+  // Only the API's URL can show that the current context is the cluster that cluster-id names.
+  const isHomeFirst = prefersHomeKubeconfig && apiUrl !== undefined
   const access =
     (await tryKubeconfig('the kubeconfig in KUBECONFIG', environmentKubeconfigs)) ??
+    (isHomeFirst ? await tryHome() : undefined) ??
     (id && (await azure.hasIdentity())
       ? await accessFromAzure(options, azure.cluster(id, longestWaitMs))
       : undefined) ??
-    (await tryKubeconfig('the kubeconfig ~/.kube/config', [homeKubeconfig]))
+    (isHomeFirst ? undefined : await tryHome())
   if (!access) throw new Failure(...skipped, noKubeconfig(options.settings))
   return access
 }
@@ -116,6 +123,11 @@ function readFiles(source: string, paths: readonly string[]): KubeconfigFile[] {
 }
 
 function noKubeconfig({ access, cluster }: ConnectOptions['settings']): Problem {
+  const about = { code: 'KUBECONFIG_MISSING', object: 'the kubeconfig' } as const
+  if (access.prefersHomeKubeconfig) {
+    const fix = 'Run oc login, or give --kubeconfig-path, or run az login and give --cluster-id.'
+    return { ...about, cause: 'none that works was found in KUBECONFIG or ~/.kube/config, and Azure issued none', fix }
+  }
   const missing = access.environmentKubeconfigs.filter((path) => !existsSync(path))
   const causes = [
     'none was given, and none that works was found in KUBECONFIG or ~/.kube/config',
@@ -130,7 +142,7 @@ function noKubeconfig({ access, cluster }: ConnectOptions['settings']): Problem 
       'or pass kubeconfig or kubeconfig-path.'
   // The runner passes an empty string for an empty secret and for an input that is not set, so this is only a hint.
   const hint = 'If the step sets kubeconfig from a secret, that secret is empty, misspelt or not available to this job.'
-  return { code: 'KUBECONFIG_MISSING', object: 'the kubeconfig', cause: causes.join('; '), fix: `${fix} ${hint}` }
+  return { ...about, cause: causes.join('; '), fix: `${fix} ${hint}` }
 }
 
 function requireServer(source: string, server: string, expected: string | undefined): void {

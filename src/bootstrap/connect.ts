@@ -31,7 +31,7 @@ export async function connectAndRead(session: Session, features: readonly Featur
   const { connect } = await import('../access/connect.ts')
   const { tenantId, isGovernment } = settings.cluster
   const azure = createAzure({ ...settings.azure, tenantId, isGovernment }, session)
-  const access = await connect(session, azure, policy.longestWaitMs)
+  const access = (session.kept.access ??= await connect(session, azure, policy.longestWaitMs))
   result.cluster.apiUrl = access.apiUrl
   const first = runOn(access.connection, session)
 

@@ -11,5 +11,6 @@ export function printManifests(session: Session): void {
   result.source = chooseSource(settings, overlay).source
   const objects = previews.flatMap((preview) => preview.objects ?? [])
   attachments.manifests = (redact) => toYaml(objects, redact) + redact(notes.join(''))
-  log.info(toYaml(objects) + notes.join(''))
+  // The command line prints the attachment on its standard output.
+  if (!settings.runner.isCommandLine) log.info(toYaml(objects) + notes.join(''))
 }

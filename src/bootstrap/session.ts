@@ -1,3 +1,4 @@
+import type { Access } from '../access/verified-access.ts'
 import type { Attachments, Result } from '../core/result.ts'
 import type { RunContext } from '../core/run-context.ts'
 import type { Engine } from '../engines/engine.ts'
@@ -12,4 +13,6 @@ export interface Session extends DesiredState, RunContext {
   readonly phase: RunPhase
   readonly result: Result
   readonly attachments: Attachments
+  /** What a plan leaves for the apply that follows it, which so reaches the same cluster with the same credential. */
+  readonly kept: { access?: Access }
 }

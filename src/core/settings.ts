@@ -68,6 +68,8 @@ export interface AccessSettings {
   readonly environmentKubeconfigs: readonly string[]
   /** The path of `~/.kube/config`. It may not exist. */
   readonly homeKubeconfig: string
+  /** Whether that file comes before a credential from Azure. */
+  readonly prefersHomeKubeconfig?: boolean
   readonly context?: string
   readonly hostedCluster?: { readonly namespace: string; readonly name: string }
   readonly proxyUrl?: string
@@ -116,6 +118,8 @@ export interface ArgoCdSettings extends Admins {
 }
 
 export interface RunnerFacts {
+  /** The run is no step of a workflow. */
+  readonly isCommandLine?: boolean
   /** The folder that holds action.yml and gitops/. */
   readonly actionRoot: string
   /** A folder that the runner empties after the job. */

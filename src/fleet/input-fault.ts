@@ -2,6 +2,7 @@ import { parseOutputs } from '../inputs/cluster-outputs.ts'
 import { mayHoldCredential } from '../inputs/repo-url.ts'
 import { INPUT_SYNTAX, isPlainInput } from '../inputs/syntax.ts'
 import { attempt, BadValue } from '../parsing/bad-value.ts'
+import { hasPassword } from '../parsing/credentials.ts'
 import { withPlainLineEnds } from '../parsing/text.ts'
 
 /** What the action would refuse about this value of an input. Paths are left to the cluster's job, which has the files. */
@@ -24,10 +25,7 @@ function refuseCredential(input: string, value: string): void {
       'Give only the URL, and the token as the secret gitops-repo-token. Replace a token that was written here.',
     )
   }
-  // This is no job for `URL`, which refuses a password that holds a slash.
-  const userInfo = value.slice(0, value.lastIndexOf('@') + 1).replace(/^\s*\w+:\/\//, '')
-  // A user name alone is a token if it is long.
-  if (input === 'api-proxy-url' && /:[^@]|^.{21}/.test(userInfo)) {
+  if (input === 'api-proxy-url' && hasPassword(value)) {
     throw new BadValue(
       'it holds a password',
       'Name a secret for api-proxy-url under `secrets`, and replace the password.',

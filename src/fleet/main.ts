@@ -20,7 +20,7 @@ const TASKS = new Map<string, (log: ActionsLog) => Promise<void> | void>([
   ['comment', comment],
 ])
 
-const log = new ActionsLog([])
+const log = new ActionsLog()
 try {
   const task = TASKS.get(core.getInput('task'))
   if (!task) throw invalidInput('task', 'there is no such task', `Give one of ${[...TASKS.keys()].join(', ')}.`)

@@ -7,7 +7,7 @@ import type { RunnerFacts } from '../core/settings.ts'
 import { withoutTrailingSlashes } from './values.ts'
 
 export function readRunnerFacts(): RunnerFacts {
-  const actionRoot = findActionRoot(dirname(fileURLToPath(import.meta.url)))
+  const actionRoot = findActionRoot()
   return { actionRoot, temp: process.env.RUNNER_TEMP || tmpdir(), ownSource: ownSourceOf(actionRoot) }
 }
 
@@ -28,7 +28,7 @@ export function ownSourceOf(actionRoot: string): RunnerFacts['ownSource'] {
 }
 
 /** Searches upwards for the action's folder, because this code lies at different depths in src/ and dist/. */
-function findActionRoot(folder: string): string {
+export function findActionRoot(folder = dirname(fileURLToPath(import.meta.url))): string {
   if (['action.yml', 'gitops'].every((entry) => existsSync(join(folder, entry)))) return folder
   if (dirname(folder) === folder) throw new Error('This copy of the action lacks action.yml or gitops/.')
   return findActionRoot(dirname(folder))

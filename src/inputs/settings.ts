@@ -1,6 +1,6 @@
 import { failOn, type Problem } from '../core/problem.ts'
 import type { Log } from '../core/run-context.ts'
-import type { Settings } from '../core/settings.ts'
+import type { RunnerFacts, Settings } from '../core/settings.ts'
 import { parseDockerConfig } from '../features/pull-secret/docker-config.ts'
 import { BadValue } from '../parsing/bad-value.ts'
 import { readAccess, readAzure } from './access.ts'
@@ -10,7 +10,6 @@ import { readGit } from './git.ts'
 import { ageIdentitiesIn } from './keys.ts'
 import { readOperators } from './operators.ts'
 import { InputReader, type Inputs } from './reader.ts'
-import { readRunnerFacts } from './runner.ts'
 import { misspeltInputs } from './unknown-inputs.ts'
 
 const DEFAULT_TIMEOUT_MS = 45 * 60_000
@@ -23,7 +22,7 @@ const UNSAFE_EVENT: Problem = {
 }
 
 /** Reads all inputs and masks their secrets. It throws one Failure that lists every problem. */
-export function readSettings(given: Inputs, log: Log): Settings {
+export function readSettings(given: Inputs, runner: RunnerFacts, log: Log): Settings {
   const inputs = new InputReader(given, log)
   const settings: Settings = {
     mode: inputs.read('mode') ?? 'apply',
@@ -35,8 +34,9 @@ export function readSettings(given: Inputs, log: Log): Settings {
     approveInstallPlans: inputs.read('approve-install-plans') ?? false,
     operators: readOperators(inputs),
     cluster: readClusterFacts(inputs),
-    access: readAccess(inputs),
-    azure: readAzure(inputs),
+    access: { ...readAccess(inputs), prefersHomeKubeconfig: runner.isCommandLine },
+    // The command line signs in through the Azure CLI, whatever AZURE_CLIENT_ID holds for other programs.
+    azure: runner.isCommandLine ? {} : readAzure(inputs),
     pullSecret: readPullSecret(inputs),
     git: readGit(inputs),
     sso: inputs.read('sso') ?? 'auto',
@@ -46,7 +46,7 @@ export function readSettings(given: Inputs, log: Log): Settings {
     },
     argocd: readArgoCd(inputs),
     sopsAgeKey: readAgeKey(inputs),
-    runner: readRunnerFacts(),
+    runner,
   }
   checkReportInputs(inputs)
   checkEngine(inputs, settings)

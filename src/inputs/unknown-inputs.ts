@@ -12,7 +12,7 @@ export function misspeltInputs(names: readonly string[]): Problem[] {
   })
 }
 
-function intendedInput(given: string): InputName | undefined {
+export function intendedInput(given: string): InputName | undefined {
   const whole = lettersOf(given)
   const nearest = closest(whole, INPUT_NAMES.map(lettersOf))
   const isTypo = distance(whole, nearest) <= (whole.length > 9 ? 2 : 1)

@@ -26,6 +26,13 @@ export function credentialsInUrl(url: string): string[] {
   return [userInfo, unescape(userInfo)].flatMap(withPassword).filter(worthMasking)
 }
 
+/** Whether a URL has a password, or a user name so long that it is a token. The URL need not be valid. */
+export function hasPassword(url: string): boolean {
+  // This is no job for `URL`, which refuses a password that holds a slash.
+  const userInfo = url.slice(0, url.lastIndexOf('@') + 1).replace(/^\s*\w+:\/\//, '')
+  return /:[^@]|^.{21}/.test(userInfo)
+}
+
 function formsOf(name: string, value: string): string[] {
   if (name === 'proxy-url') return credentialsInUrl(value)
   if (name === 'auth') return [value, ...withPassword(fromBase64(value) ?? '')]

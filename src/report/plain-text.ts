@@ -7,9 +7,12 @@ export function plainText(text: string): string {
     .replace(/(?![\t\n])[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu, '')
 }
 
-/** Breaks up workflow commands. The runner obeys `::name` after any indent, and `##[name]` anywhere in a line. */
+/**
+ * Breaks up workflow commands. The runner obeys `::name` after any indent and `##[name]` anywhere in a line,
+ * and Azure Pipelines obeys `##vso[name]`.
+ */
 export function withoutCommands(plain: string): string {
-  return plain.replace(/^([^\S\n]*):(?=:)/gm, '$1: ').replaceAll('##[', '## [')
+  return plain.replace(/^([^\S\n]*):(?=:)/gm, '$1: ').replace(/##(?=(vso)?\[)/gi, '## ')
 }
 
 export function clip(text: string, length: number): string {

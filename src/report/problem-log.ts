@@ -1,13 +1,13 @@
 import type { Problem } from '../core/problem.ts'
-import type { ActionsLog } from './actions-log.ts'
 import { clip } from './plain-text.ts'
+import type { RedactingLog } from './redacting-log.ts'
 
 /** The runner cuts an annotation at 4,096 characters, and a long cause must not push the fix out of it. */
 const LONGEST_CAUSE = 2500
 
-export function logProblems(problems: readonly Problem[], log: ActionsLog): void {
+export function logProblems(problems: readonly Problem[], log: RedactingLog, manual = manualUrl()): void {
   for (const { code, object, cause, fix } of problems) {
-    const more = `More: ${manualUrl()}docs/troubleshooting.md#${code.toLowerCase()}`
+    const more = `More: ${manual}docs/troubleshooting.md#${code.toLowerCase()}`
     log.error(code, `${code}: ${object}: ${clip(log.redact(cause), LONGEST_CAUSE)}\nFix: ${fix}\n${more}`)
   }
 }

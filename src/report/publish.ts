@@ -5,16 +5,13 @@ import type { ReportSettings } from '../core/settings.ts'
 import type { ActionsLog } from './actions-log.ts'
 import { SUMMARY_BYTES } from './markdown.ts'
 import { outputsOf } from './outputs.ts'
-import { clip } from './plain-text.ts'
 import { logProblems } from './problem-log.ts'
 import { redactedJson } from './redaction.ts'
+import { resultJson } from './result-file.ts'
 import { exportKubeconfig, writeStepFile, writeSummary } from './step-files.ts'
 import { renderSummary } from './summary.ts'
 import { logSyncPlan } from './sync-plan.ts'
 import { verdictLine } from './verdict-line.ts'
-
-/** A cause may quote a status message, and those have no limit. */
-const LONGEST_CAUSE = 20_000
 
 /** Writes the outputs, files, summary and comment. A part that fails gives a warning, and the others go on. */
 export async function publish(
@@ -27,10 +24,7 @@ export async function publish(
 
   const { kubeconfig, diagnostics } = attachments
   const manifests = attachments.manifests?.((text) => log.withoutSecrets(text))
-  for (const [index, problem] of result.problems.entries())
-    result.problems[index] = { ...problem, cause: clip(log.redact(problem.cause), LONGEST_CAUSE) }
-  const json = (value: unknown): string => redactedJson(value, (text) => log.redact(text))
-  const redacted = (): Result => JSON.parse(json(result)) as Result
+  const redacted = (): Result => JSON.parse(resultJson(result, log)) as Result
   const attempt = async (what: string, work: () => unknown): Promise<void> => {
     try {
       await work()
@@ -48,8 +42,9 @@ export async function publish(
   })
   if (kubeconfig) await attempt('export the kubeconfig', () => exportKubeconfig(kubeconfig))
   if (manifests) await attach('manifests', 'yaml', () => manifests)
-  if (diagnostics !== undefined) await attach('diagnostics', 'json', () => json(diagnostics))
-  await attach('result', 'json', () => json(result))
+  if (diagnostics !== undefined)
+    await attach('diagnostics', 'json', () => redactedJson(diagnostics, (text) => log.redact(text)))
+  await attach('result', 'json', () => resultJson(result, log))
   if (settings.jobSummary) {
     await attempt('write the job summary', () =>
       writeSummary(renderSummary(redacted(), SUMMARY_BYTES, log.redact(manifests ?? ''))),

@@ -16,7 +16,7 @@ export function checkTempFolder(): void {
 export function unusableTempFolder(error: unknown): Failure {
   return new Failure({
     code: 'INPUT_INVALID',
-    object: 'environment variable RUNNER_TEMP',
+    object: `environment variable ${process.env.RUNNER_TEMP ? 'RUNNER_TEMP' : 'TMPDIR'}`,
     cause: `the action cannot write to that folder (${messageOf(error)})`,
     fix: "Make it name a folder with free space that the job's user may write to. In a container job, check its mount.",
   })

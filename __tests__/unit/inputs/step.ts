@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { afterAll } from '@jest/globals'
 import { Failure } from '../../../src/core/problem.ts'
+import { readRunnerFacts } from '../../../src/inputs/runner.ts'
 import { readSettings } from '../../../src/inputs/settings.ts'
 import { stepInputs } from '../../../src/inputs/step-inputs.ts'
 
@@ -35,7 +36,7 @@ export function read(inputs, env = {}) {
   const warnings = []
   const log = { mask: (secret) => masks.push(secret), warning: (text) => warnings.push(text) }
   try {
-    return { settings: inStep(inputs, env, () => readSettings(stepInputs(), log)), problems: [], masks, warnings }
+    return { settings: inStep(inputs, env, () => readSettings(stepInputs(), readRunnerFacts(), log)), problems: [], masks, warnings }
   } catch (error) {
     if (!(error instanceof Failure)) throw error
     return { problems: error.problems, masks, warnings }

@@ -19,7 +19,8 @@ function publish(result, attachments = {}, env = {}) {
     import { ActionsLog } from '${source('report/actions-log.ts')}'
     import { publish } from '${source('report/publish.ts')}'
     const [result, attachments, secret] = ${JSON.stringify([result, attachments, SECRET])}
-    const log = new ActionsLog(result.warnings)
+    const log = new ActionsLog()
+    log.recordIn(result)
     log.mask(secret)
     log.warning('said twice')
     log.warning('said twice')

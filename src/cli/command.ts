@@ -1,0 +1,78 @@
+import type { Result } from '../core/result.ts'
+import { invoke, type Outcome } from '../invocation/invoke.ts'
+import { resultJson } from '../report/result-file.ts'
+import { BadUsage, parseArguments, type Arguments, type Verb } from './arguments.ts'
+import { confirmApply } from './confirmation.ts'
+import { helpText } from './help.ts'
+import { commandInputs } from './inputs.ts'
+import { readInstallation, type Installation } from './installation.ts'
+import { logOutcome } from './report.ts'
+import { TerminalLog } from './terminal-log.ts'
+
+const EXIT = { success: 0, failure: 1, badUsage: 2 }
+
+/** Runs as a command. Progress goes to standard error, so that standard output holds only what was asked for. */
+export async function runCommand(cancellation: AbortSignal): Promise<void> {
+  // A command's paths start at its working directory, also in a workflow's job.
+  delete process.env.GITHUB_WORKSPACE
+  try {
+    process.exitCode = await dispatch(parseArguments(process.argv.slice(2)), readInstallation(), cancellation)
+  } catch (error) {
+    if (!(error instanceof BadUsage)) throw error
+    process.stderr.write(`${error.message}\nFor help: aro-gitops-bootstrap --help\n`)
+    process.exitCode = EXIT.badUsage
+  }
+}
+
+async function dispatch(args: Arguments, installation: Installation, cancellation: AbortSignal): Promise<number> {
+  const { verb, switches } = args
+  if (switches.has('version')) {
+    process.stdout.write(`${installation.version}\n`)
+    return EXIT.success
+  }
+  if (verb) return runVerb(verb, args, installation, cancellation)
+  process.stdout.write(helpText(installation))
+  // A script whose verb is an empty variable must not pass.
+  return switches.has('help') ? EXIT.success : EXIT.badUsage
+}
+
+async function runVerb(
+  verb: Verb,
+  args: Arguments,
+  installation: Installation,
+  cancellation: AbortSignal,
+): Promise<number> {
+  const { switches } = args
+  const inputs = commandInputs(args)
+  const log = new TerminalLog(process.stderr, switches.has('verbose'))
+  const invocation = { log, cancellation, readRunnerFacts: () => installation.runner, kept: {} }
+  const run = async (mode: Verb): Promise<Outcome> => {
+    const modeInput = mode === 'dry-run' ? (['dry-run', 'true'] as const) : (['mode', mode] as const)
+    const outcome = await invoke(new Map([...inputs, modeInput]), invocation)
+    await logOutcome(outcome, log, installation.manualUrl)
+    return outcome
+  }
+
+  const asksFirst = verb === 'apply' && process.stdin.isTTY && !switches.has('yes')
+  let outcome = await run(asksFirst ? 'plan' : verb)
+  if (asksFirst && outcome.result.status === 'succeeded') {
+    if (await confirmApply(outcome.result, log, cancellation)) {
+      outcome = await run('apply')
+    } else {
+      outcome.result.status = 'cancelled'
+      log.info('\nNot applied. Nothing was changed.')
+    }
+  }
+
+  const { result, attachments } = outcome
+  if (switches.has('json')) process.stdout.write(resultJson(result, log))
+  else if (attachments.manifests) process.stdout.write(attachments.manifests((text) => log.withoutSecrets(text)))
+  return exitCodeOf(result)
+}
+
+/** A flag with a bad value is bad usage too. Those problems are found in the first phase, before any request. */
+function exitCodeOf({ status, phases, problems }: Result): number {
+  if (status === 'succeeded') return EXIT.success
+  const isOfFlags = phases.length === 1 && problems.some(({ object }) => object.startsWith('input '))
+  return isOfFlags ? EXIT.badUsage : EXIT.failure
+}

@@ -1,0 +1,51 @@
+import { readFileSync, statSync } from 'node:fs'
+import type { InputName } from '../inputs/names.ts'
+import type { Inputs } from '../inputs/reader.ts'
+import { attempt, BadValue } from '../parsing/bad-value.ts'
+import { readTextFile, resolvePath } from '../parsing/text.ts'
+import { BadUsage, type Arguments } from './arguments.ts'
+import { COMMAND_INPUTS, FLAGS, hasPathInput, SECRETS, variableOf } from './flags.ts'
+
+/** Gathers the action's inputs from the environment, and then from the flags, which beat it. */
+export function commandInputs({ flags }: Arguments): Inputs {
+  const inputs = new Map<string, string>(COMMAND_INPUTS.map((input) => [input, takeVariable(input)]))
+  for (const { name, input, takes } of FLAGS) {
+    const text = flags.get(name)
+    if (text !== undefined) inputs.set(input, takes === 'a secret file' ? readFile(name, text) : text)
+  }
+
+  for (const input of SECRETS.filter(hasPathInput)) {
+    const flag = `${input}-path`
+    const path = flags.get(flag)
+    if (!path) continue
+    // A pipe can be read only once, and a confirmed apply reads its inputs twice.
+    inputs.set(input, isPipe(path) ? readFile(flag, path) : '')
+    if (isPipe(path)) inputs.delete(flag)
+  }
+  return inputs
+}
+
+/** The variable is removed, so that git, kustomize and a kubeconfig's plugin do not inherit a secret. */
+function takeVariable(input: InputName): string {
+  const text = process.env[variableOf(input)] ?? ''
+  Reflect.deleteProperty(process.env, variableOf(input))
+  return text
+}
+
+function readFile(flag: string, path: string): string {
+  const text = isPipe(path) ? readFileSync(path, 'utf8') : attempt(() => readTextFile(resolvePath(path)))
+  if (text instanceof BadValue) throw new BadUsage(`--${flag}: ${text.message}.`)
+  // An empty input counts as not given, so a command that failed to print its secret would go unnoticed.
+  if (!text.trim()) throw new BadUsage(`--${flag}: the file is empty.`)
+  return text
+}
+
+/** A shell passes `<(terraform output -json)` as a pipe. */
+function isPipe(path: string): boolean {
+  try {
+    return statSync(path).isFIFO()
+  } catch {
+    // The error would quote the path, which may be a secret that was given in its place.
+    return false
+  }
+}
