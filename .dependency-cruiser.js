@@ -1,4 +1,4 @@
-// The rules for imports in src/, type imports included. docs/architecture.md explains the layers.
+// The rules for imports in src/, type imports included. docs/contributing.md explains the layers.
 
 // A folder may import itself and the layers before its own.
 const LAYERS = [

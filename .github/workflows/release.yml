@@ -1,4 +1,4 @@
-# Publishes the version in package.json and moves the major tag to it. docs/releasing.md is its manual.
+# Publishes the version in package.json and moves the major tag to it. docs/contributing.md is its manual.
 name: Release
 
 on:

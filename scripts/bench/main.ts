@@ -1,4 +1,4 @@
-// `npm run bench`, or `npm run bench -- cold warm` for some of it. Prints the tables of docs/performance.md.
+// `npm run bench`, or `npm run bench -- cold warm` for some of it. Prints the figures of docs/performance.md.
 import { cpus, totalmem } from 'node:os'
 import { parseArgs } from 'node:util'
 import { catalog } from './catalog.ts'

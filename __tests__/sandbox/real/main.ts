@@ -6,7 +6,7 @@ import { missingReleases, versions } from './releases.ts'
 
 const missing = missingReleases()
 if (missing.length > 0) {
-  console.error([...missing, 'docs/sandbox.md describes the folder.'].join('\n'))
+  console.error([...missing, '.github/workflows/real-controllers.yml shows how to fill the folder.'].join('\n'))
   process.exit(1)
 }
 for (const [name, version] of Object.entries(versions())) console.log(`${name.padEnd(24)} ${version}`)
