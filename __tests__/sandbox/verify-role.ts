@@ -13,7 +13,7 @@ export async function nightlyInputs(cluster) {
 
 /** The last command prints the token. */
 async function createAccount(cluster) {
-  const [, commands] = /### A nightly check.*?```sh\n(.*?)\n```/s.exec(readFileSync('docs/security.md', 'utf8'))
+  const [, commands] = /## A nightly check.*?```sh\n(.*?)\n```/s.exec(readFileSync('docs/recipes.md', 'utf8'))
   let printed = ''
   for (const command of commands.split('\n')) printed = await cluster.kubectl(command.split(' ').slice(1))
   cluster.secrets.push(printed.trim())

@@ -1,4 +1,4 @@
-# All that mode verify reads, apart from Secrets. No overlay includes it: see docs/security.md.
+# All that mode verify reads, apart from Secrets. No overlay includes it: see docs/recipes.md.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

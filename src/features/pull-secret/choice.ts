@@ -140,7 +140,7 @@ async function fromVault(
   if (!stored.hasRedHatRegistry) run.log.warning(`${place} has ${NO_RED_HAT_ENTRY}.`)
   if (!stored.plain) {
     run.log.warning(
-      `${place} is not plain JSON. External Secrets cannot decode it, so it is not set to refresh it. To have that, see docs/pull-secret.md.`,
+      `${place} is not plain JSON. External Secrets cannot decode it, so it is not set to refresh it. To have that, see docs/how-it-works.md#rotating-it.`,
     )
   }
   return { from: stored.plain ? 'vault' : 'encoded vault', json: stored.json }

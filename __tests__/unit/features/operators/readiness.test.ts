@@ -322,7 +322,7 @@ test('a Subscription is not made anew when an upgrade took its CSV', async () =>
 })
 
 test('the docs list each grace period', () => {
-  const page = readFileSync(new URL('../../../../docs/operators.md', import.meta.url), 'utf8')
+  const page = readFileSync(new URL('../../../../docs/how-it-works.md', import.meta.url), 'utf8')
   const listed = [...page.matchAll(/\| ([\d.]+) (s|min) +\|$/gm)].map(([, n, unit]) => n * (unit === 's' ? 1e3 : 6e4))
   expect(listed).toEqual(Object.values({ ...OLM_GRACE_MS, ...POD_GRACE_MS }))
 })

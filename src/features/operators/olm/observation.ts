@@ -91,7 +91,7 @@ export interface Assessment {
   readonly notices?: readonly string[]
 }
 
-/** How long OLM may look broken before we believe it. docs/operators.md has the same table. */
+/** How long OLM may look broken before we believe it. docs/how-it-works.md has the same table. */
 export const OLM_GRACE_MS = {
   /** A catalog that is starting looks like one that never will, and its image is large. */
   catalog: 600_000,
