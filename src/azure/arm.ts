@@ -4,12 +4,12 @@ import { HICCUP_MS, OUTAGE_MS, PROPAGATION_MS, retry, RetryableError, within } f
 import type { RunContext } from '../core/run-context.ts'
 import { trustSystem } from '../core/trust.ts'
 import { explainUnknownIssuer, isUnknownIssuer } from '../core/unknown-issuer.ts'
+import { GOVERNMENT, PUBLIC } from './clouds.ts'
 import type { Identity } from './identity.ts'
 import { refusalOf } from './refusal.ts'
 import { howToGrant, subscriptionOf, type Role } from './roles.ts'
 import { NoIdentity } from './sign-in-errors.ts'
 
-const ORIGINS = { public: 'https://management.azure.com', government: 'https://management.usgovcloudapi.net' }
 const REQUEST_TIMEOUT_MS = 30_000
 
 export interface ArmRequest {
@@ -34,7 +34,7 @@ export class ResourceManager {
   #hasAnswered = false
 
   constructor(identity: Identity, context: RunContext, isGovernment = false) {
-    this.#origin = isGovernment ? ORIGINS.government : ORIGINS.public
+    this.#origin = (isGovernment ? GOVERNMENT : PUBLIC).resourceManager
     this.#identity = identity
     this.#context = context
   }

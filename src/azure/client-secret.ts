@@ -4,9 +4,7 @@ import { HICCUP_MS, within } from '../core/retry.ts'
 import type { RunContext } from '../core/run-context.ts'
 import { trustSystem } from '../core/trust.ts'
 import { explainUnknownIssuer, isUnknownIssuer } from '../core/unknown-issuer.ts'
-
-const ENTRA_ISSUER =
-  /^(https:\/\/login\.(?:microsoftonline\.(?:com|us)|chinacloudapi\.cn|partner\.microsoftonline\.cn)\/[\w.-]+)\/v2\.0\/?$/
+import { CLOUDS } from './clouds.ts'
 
 /** The errors that a person's sign-in would meet too. Any other is about this request, such as a policy for apps. */
 const REFUSALS = new Map([
@@ -31,7 +29,13 @@ export interface SecretCheck {
 }
 
 export function isEntraIssuer(issuer: string): boolean {
-  return ENTRA_ISSUER.test(issuer)
+  return tenantUrlOf(issuer) !== undefined
+}
+
+/** Returns undefined for anything but the v2.0 endpoint of Entra ID, because the client secret is sent to this URL. */
+function tenantUrlOf(issuer: string): string | undefined {
+  const [, tenantUrl, host = ''] = /^(https:\/\/([^/]+)\/[\w.-]+)\/v2\.0\/?$/.exec(issuer) ?? []
+  return CLOUDS.some(({ signInHosts }) => signInHosts.includes(host)) ? tenantUrl : undefined
 }
 
 /**
@@ -39,7 +43,7 @@ export function isEntraIssuer(issuer: string): boolean {
  * A runner need not be able to reach Entra, so there is one short attempt.
  */
 export async function checkSecret(client: ConfidentialClient, { deadline, log }: RunContext): Promise<SecretCheck> {
-  const [, tenantUrl] = ENTRA_ISSUER.exec(client.issuer) ?? []
+  const tenantUrl = tenantUrlOf(client.issuer)
   try {
     if (!tenantUrl) throw new Error("the issuer is not Entra's v2.0 endpoint")
     const { status, code } = await within(HICCUP_MS, deadline, 'Entra ID', (signal) =>

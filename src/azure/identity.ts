@@ -6,6 +6,7 @@ import type { RunContext } from '../core/run-context.ts'
 import type { AzureSettings } from '../core/settings.ts'
 import { trustSystem } from '../core/trust.ts'
 import { isUnknownIssuer } from '../core/unknown-issuer.ts'
+import { cloudOfResource } from './clouds.ts'
 import { ReplyRecorder } from './reply-recorder.ts'
 import {
   cliFailure,
@@ -20,20 +21,6 @@ import {
 
 const STEP_TIMEOUT_MS = 20_000
 const RENEW_EARLY_MS = 5 * 60_000
-
-const PUBLIC_CLOUD = { authorityHost: 'https://login.microsoftonline.com', audience: 'api://AzureADTokenExchange' }
-const OTHER_CLOUDS = [
-  {
-    scopes: /\.usgovcloudapi\.net\//,
-    authorityHost: 'https://login.microsoftonline.us',
-    audience: 'api://AzureADTokenExchangeUSGov',
-  },
-  {
-    scopes: /\.azure\.cn\//,
-    authorityHost: 'https://login.chinacloudapi.cn',
-    audience: 'api://AzureADTokenExchangeChina',
-  },
-]
 
 /** Gets Azure tokens: by GitHub OIDC when a client ID is known, and otherwise from the Azure CLI. */
 export class Identity {
@@ -82,7 +69,8 @@ export class Identity {
     const { requestIdToken } = this.#settings
     if (!requestIdToken) throw new Failure(NO_ID_TOKEN)
     if (!tenantId) throw new Failure(NO_TENANT)
-    const { authorityHost, audience } = OTHER_CLOUDS.find(({ scopes }) => scopes.test(scope)) ?? PUBLIC_CLOUD
+    const { signInHosts, audience } = cloudOfResource(scope)
+    const authorityHost = `https://${signInHosts[0]}`
     trustSystem()
 
     // Each exchange gets a new GitHub OIDC token, because such a token lasts only five minutes.

@@ -1,11 +1,12 @@
-import { vaultNameOf } from '../azure/vault-name.ts'
+import { cloudOfApiServer, cloudOfAuthority, cloudOfResource, GOVERNMENT, type Cloud } from '../azure/clouds.ts'
+import { vaultNameOf, vaultUriOf } from '../azure/vault-name.ts'
 import { parseJson } from '../core/json.ts'
 import type { ClusterFacts } from '../core/settings.ts'
 import { attempt, BadValue } from '../parsing/bad-value.ts'
 import { WITHHELD } from './assignments.ts'
 import { normalizeName, parseOutputs, secretsOf, type Output } from './cluster-outputs.ts'
 import { FACT_NAMES, hasFact, nearMisses, outputsFor, terraformName, valueAs } from './fact-names.ts'
-import { FACT_SYNTAX, vaultUriOf, type FactName } from './fact-syntax.ts'
+import { FACT_SYNTAX, type FactName } from './fact-syntax.ts'
 import { nestedOutputs } from './nested-outputs.ts'
 import type { InputReader } from './reader.ts'
 
@@ -13,7 +14,6 @@ import type { InputReader } from './reader.ts'
 const PASSED_ON = ['cluster_version', 'location', 'oidc_issuer_url', 'resource_group_name', 'subscription_id']
 /** Only the action needs this fact, and publishing it would change the clusters of the first release. */
 const UNPUBLISHED: FactName = 'entra-client-secret-name'
-const GOVERNMENT_AUTHORITY = 'login.microsoftonline.us'
 const REDIRECT_URIS = 'entra_web_redirect_uris'
 
 type Facts = Partial<Record<FactName, { readonly value: string; readonly sensitive: boolean }>>
@@ -31,8 +31,8 @@ export function readClusterFacts(inputs: InputReader): ClusterFacts {
   }
   deriveName(facts)
   deriveTenant(facts, inputs)
-  const isGovernment = isInGovernment(facts)
-  deriveVault(facts, inputs, isGovernment ? GOVERNMENT_AUTHORITY : process.env.AZURE_AUTHORITY_HOST)
+  const cloud = cloudOf(facts)
+  deriveVault(facts, inputs, cloud)
   warnOfNearMisses(inputs, outputs, facts)
   for (const name of FACT_NAMES) {
     // Short and derived facts are masked too, because facts get printed. "public" and "private" are too common to mask.
@@ -50,7 +50,7 @@ export function readClusterFacts(inputs: InputReader): ClusterFacts {
     entraClientId: facts['entra-client-id']?.value,
     pullSecretName: facts['pull-secret-key-vault-secret-name']?.value,
     entraClientSecretName: facts['entra-client-secret-name']?.value,
-    ...(isGovernment && { isGovernment }),
+    ...(cloud === GOVERNMENT && { isGovernment: true }),
     entraRedirectUris: redirectUris(inputs, outputs),
     publishable: publishable(facts, outputs),
   }
@@ -126,18 +126,17 @@ function deriveTenant(facts: Facts, inputs: InputReader): void {
 }
 
 /** A resource ID does not tell its cloud, so that follows from the vault, the API's domain or the sign-in host. */
-function isInGovernment({ 'key-vault-uri': vault, 'api-url': api }: Facts): boolean {
-  if (vault) return vault.value.endsWith('.usgovcloudapi.net/')
-  const isOnItsDomain = api !== undefined && new URL(api.value).hostname.endsWith('.aroapp.azure.us')
-  return isOnItsDomain || (process.env.AZURE_AUTHORITY_HOST ?? '').includes(GOVERNMENT_AUTHORITY)
+function cloudOf({ 'key-vault-uri': vault, 'api-url': api }: Facts): Cloud {
+  if (vault) return cloudOfResource(vault.value)
+  return (api && cloudOfApiServer(api.value)) ?? cloudOfAuthority(process.env.AZURE_AUTHORITY_HOST)
 }
 
 /** Derives the vault's name from its URI, or the reverse. An input for either beats the outputs for both. */
-function deriveVault(facts: Facts, inputs: InputReader, authority: string | undefined): void {
+function deriveVault(facts: Facts, inputs: InputReader, cloud: Cloud): void {
   const { 'key-vault-name': name, 'key-vault-uri': uri } = facts
   const [nameGiven, uriGiven] = [inputs.has('key-vault-name'), inputs.has('key-vault-uri')]
   if (name && (!uri || (nameGiven && !uriGiven))) {
-    facts['key-vault-uri'] = { ...name, value: vaultUriOf(name.value, uri?.value, authority) }
+    facts['key-vault-uri'] = { ...name, value: vaultUriOf(name.value, cloud) }
   } else if (uri && (!name || (uriGiven && !nameGiven))) {
     facts['key-vault-name'] = { ...uri, value: vaultNameOf(uri.value) }
   } else if (name && uri && name.value !== vaultNameOf(uri.value)) {

@@ -1,3 +1,5 @@
+import { CLOUDS } from '../azure/clouds.ts'
+import { vaultUriOf } from '../azure/vault-name.ts'
 import { isGuid } from '../core/guid.ts'
 import { BadValue } from '../parsing/bad-value.ts'
 import { matching, oneOf, parseGuid, withoutTrailingSlashes } from './values.ts'
@@ -5,14 +7,6 @@ import { matching, oneOf, parseGuid, withoutTrailingSlashes } from './values.ts'
 const VAULT_NAME = /^(?!.*--)[a-z][a-z\d-]{1,22}[a-z\d]$/i
 const CLUSTER_ID =
   /^subscriptions\/[\da-f-]{36}\/resourceGroups\/[\p{L}\d_.()-]{0,89}[\p{L}\d_()-]\/providers\/Microsoft\.RedHatOpenShift\/(hcp)?OpenShiftClusters\/[a-z\d][\w-]{0,62}$/iu
-
-/** The DNS suffix of each Azure cloud's vaults, by the cloud's sign-in host. */
-const VAULT_SUFFIXES: Readonly<Record<string, string>> = {
-  'login.microsoftonline.com': 'vault.azure.net',
-  'login.microsoftonline.us': 'vault.usgovcloudapi.net',
-  'login.chinacloudapi.cn': 'vault.azure.cn',
-  'login.partner.microsoftonline.cn': 'vault.azure.cn',
-}
 
 /** Facts end up in URLs, in YAML and in the shell of the sync hook, so each is held to its real syntax. */
 export const FACT_SYNTAX = {
@@ -34,14 +28,6 @@ export const FACT_SYNTAX = {
 } as const
 
 export type FactName = keyof typeof FACT_SYNTAX
-
-/** Builds a vault's URI in the cloud of `otherUri`, else in the cloud of `authority`, else in the public cloud. */
-export function vaultUriOf(name: string, otherUri?: string, authority = ''): string {
-  const suffix = otherUri
-    ? new URL(otherUri).hostname.replace(/^[^.]+\./, '')
-    : Object.entries(VAULT_SUFFIXES).find(([host]) => authority.includes(host))?.[1]
-  return `https://${name}.${suffix ?? 'vault.azure.net'}/`
-}
 
 function parseSecretName(text: string): string {
   const fix = 'Give up to 127 letters, digits and hyphens.'
@@ -78,8 +64,9 @@ function parseVaultName(text: string): string {
 
 /** Accepts only Azure's own vault hosts, because an access token is sent to this URI. */
 function parseVaultUri(text: string): string {
-  const [, name = '', suffix = ''] = /^(?:https:\/\/)?([^.]+)\.([a-z.]+)(?::443)?\/*$/.exec(text.toLowerCase()) ?? []
-  if (VAULT_NAME.test(name) && Object.values(VAULT_SUFFIXES).includes(suffix)) return `https://${name}.${suffix}/`
+  const [, name = '', domain] = /^(?:https:\/\/)?([^.]+)\.vault\.([a-z.]+)(?::443)?\/*$/.exec(text.toLowerCase()) ?? []
+  const cloud = CLOUDS.find((known) => known.domain === domain)
+  if (cloud && VAULT_NAME.test(name)) return vaultUriOf(name, cloud)
   throw new BadValue(
     'it is not the URI of a Key Vault',
     'Give https://<name>.vault.azure.net/, or its like in a sovereign cloud, with no path.',
