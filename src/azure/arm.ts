@@ -7,7 +7,8 @@ import { explainUnknownIssuer, isUnknownIssuer } from '../core/unknown-issuer.ts
 import { GOVERNMENT, PUBLIC } from './clouds.ts'
 import type { Identity } from './identity.ts'
 import { refusalOf } from './refusal.ts'
-import { howToGrant, subscriptionOf, type Role } from './roles.ts'
+import { subscriptionOf } from './resource-id.ts'
+import { howToGrant, type Role } from './roles.ts'
 import { NoIdentity } from './sign-in-errors.ts'
 
 const REQUEST_TIMEOUT_MS = 30_000

@@ -7,7 +7,8 @@ import type { RunContext } from '../core/run-context.ts'
 import type { ResourceManager } from './arm.ts'
 import { createCertificateRequest, type CertificateRequest } from './certificate-request.ts'
 import { refusalOf } from './refusal.ts'
-import { credentialRole, isClassic, operationsRole } from './roles.ts'
+import { isClassic, resourceNameOf } from './resource-id.ts'
+import { credentialRole, operationsRole } from './roles.ts'
 
 const HCP_VERSION = '2026-10-01'
 // The fallback for a region that lacks the stable API version. Older previews take no certificate request.
@@ -60,7 +61,7 @@ export class AroCluster {
 
   /** `longestWaitMs` is how long Azure may be busy with the cluster. Without a limit, that is until the deadline. */
   constructor(resourceId: string, arm: ResourceManager, context: RunContext, longestWaitMs = Infinity) {
-    this.object = `Azure cluster ${resourceId.slice(resourceId.lastIndexOf('/') + 1)}`
+    this.object = `Azure cluster ${resourceNameOf(resourceId)}`
     this.#id = resourceId
     this.#isClassic = isClassic(resourceId)
     this.#arm = arm

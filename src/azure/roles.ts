@@ -1,5 +1,6 @@
 // The custom roles that the Terraform module and the manual create. No built-in role is this narrow.
 import { shellWord } from '../core/shell.ts'
+import { isClassic, resourceNameOf, subscriptionOf } from './resource-id.ts'
 
 const PROVIDER = 'Microsoft.RedHatOpenShift'
 
@@ -8,14 +9,6 @@ export interface Role {
   readonly actions: readonly string[]
   /** Where it is assigned. */
   readonly scope: string
-}
-
-export function isClassic(clusterId: string): boolean {
-  return /\/openShiftClusters\/[^/]+$/i.test(clusterId)
-}
-
-export function subscriptionOf(resourceId: string): string {
-  return resourceId.split('/', 3).join('/')
 }
 
 /** Reads the cluster and asks for its credential. */
@@ -35,7 +28,7 @@ export function operationsRole(clusterId: string): Role {
 export function howToGrant({ name: purpose, actions, scope }: Role, assignee: string): string {
   const subscription = subscriptionOf(scope)
   // A role's name must be unique in the whole tenant.
-  const name = `${purpose} in ${subscription.replace(/.*\//, '')}`
+  const name = `${purpose} in ${resourceNameOf(subscription)}`
   const definition = JSON.stringify({ Name: name, Actions: actions, AssignableScopes: [subscription] })
   return [
     'Apply the Terraform module of docs/azure-setup.md, or create this role unless it exists, and assign it:',

@@ -1,4 +1,5 @@
 import { cloudOfApiServer, cloudOfAuthority, cloudOfResource, GOVERNMENT, type Cloud } from '../azure/clouds.ts'
+import { resourceNameOf } from '../azure/resource-id.ts'
 import { vaultNameOf, vaultUriOf } from '../azure/vault-name.ts'
 import { parseJson } from '../core/json.ts'
 import type { ClusterFacts } from '../core/settings.ts'
@@ -116,7 +117,7 @@ function outputObject(name: string): string {
 
 function deriveName(facts: Facts): void {
   const id = facts['cluster-id']
-  if (id && !id.sensitive) facts['cluster-name'] ??= { ...id, value: id.value.replace(/.*\//, '') }
+  if (id && !id.sensitive) facts['cluster-name'] ??= { ...id, value: resourceNameOf(id.value) }
 }
 
 function deriveTenant(facts: Facts, inputs: InputReader): void {
