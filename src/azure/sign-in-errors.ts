@@ -2,6 +2,7 @@ import type { PipelineResponse } from '@azure/core-rest-pipeline'
 import { fieldsOf } from '../core/json.ts'
 import { Failure, messageOf, type Problem } from '../core/problem.ts'
 import { HICCUP_MS, OUTAGE_MS, PROPAGATION_MS, RetryableError } from '../core/retry.ts'
+import { shellQuote } from '../core/shell.ts'
 import { explainUnknownIssuer, TRUST_ON_RUNNER } from '../core/unknown-issuer.ts'
 
 const SIGN_IN = { code: 'AZURE_SIGN_IN_FAILED', object: 'the Azure sign-in' } as const
@@ -140,21 +141,17 @@ function refusedExchange(said: string, { clientId, tenantId, idToken }: Exchange
   }
 }
 
+/** The subject holds a branch name, which anyone may choose, so the commands quote every claim. */
 function trustCommands(clientId: string, { iss, sub, aud }: Required<Claims>): string {
   const name = `github-${sub.replace(/^repo:[^:]*:(ref:refs\/)?/, '').replace(/[^A-Za-z0-9]+/g, '-')}`.slice(0, 120)
   const parameters = JSON.stringify({ name, issuer: iss, subject: sub, audiences: [aud] })
   return [
     'Make the identity trust this workflow. For a managed identity:',
     `az identity federated-credential create --resource-group <group> --identity-name <identity> --name ${name} ` +
-      `--issuer ${quoted(iss)} --subject ${quoted(sub)} --audiences ${quoted(aud)}`,
+      `--issuer ${shellQuote(iss)} --subject ${shellQuote(sub)} --audiences ${shellQuote(aud)}`,
     'For an app registration:',
-    `az ad app federated-credential create --id ${clientId} --parameters ${quoted(parameters)}`,
+    `az ad app federated-credential create --id ${clientId} --parameters ${shellQuote(parameters)}`,
   ].join('\n')
-}
-
-/** Quotes a word for a shell. The subject holds a branch name, and users paste the command. */
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`
 }
 
 function claimsOf(idToken: string): Claims {
