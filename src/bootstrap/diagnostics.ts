@@ -4,12 +4,11 @@ import { KINDS, type KubeEvent, type Pod } from '../kube/kinds.ts'
 import { describe, refOf, type Kind, type KubeObject, type Query } from '../kube/objects.ts'
 import { containersOf, type ContainerStatus } from '../kube/pods.ts'
 import { safeMessage } from '../manifests/engine-message.ts'
-import { withoutUrlCredentials } from '../manifests/render-error.ts'
+import { redactUrls, withoutUrlCredentials } from '../parsing/url-credentials.ts'
 import type { DiagnosticScope } from '../run/feature.ts'
 import { statusAfter } from '../run/phases.ts'
 import type { Plan } from './plan.ts'
 import type { Session } from './session.ts'
-import { withoutCredentialsInUrls } from './url-credentials.ts'
 
 interface Observed extends KubeObject {
   spec?: object
@@ -52,9 +51,7 @@ export async function withDiagnostics(
   } catch (error) {
     if (statusAfter(error) === 'cancelled') throw error
     const reads = new BestEffortReader(connection, { deadline, log })
-    attachments.diagnostics = withoutCredentialsInUrls(
-      await collectDiagnostics(reads, engine.namespace, plan.diagnostics()),
-    )
+    attachments.diagnostics = redactUrls(await collectDiagnostics(reads, engine.namespace, plan.diagnostics()))
     throw error
   }
 }

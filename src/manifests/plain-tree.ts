@@ -4,9 +4,9 @@ import { isMapping } from '../core/json.ts'
 import { Failure } from '../core/problem.ts'
 import { isInside } from '../git/checkout.ts'
 import { describe, keyOf, refOf, type Manifest } from '../kube/objects.ts'
+import { withoutUrlCredentials } from '../parsing/url-credentials.ts'
 import { isFolder, kustomizationIn } from './overlays.ts'
 import { AS_KUSTOMIZE_READS, parseManifests, parseYaml } from './parse.ts'
-import { withoutUrlCredentials } from './render-error.ts'
 
 const PLAIN_FIELDS = ['apiVersion', 'kind', 'metadata', 'resources']
 const LOCAL_CONFIG = 'config.kubernetes.io/local-config'

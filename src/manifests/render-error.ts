@@ -1,5 +1,7 @@
 // kustomize quotes whole patches, literals and objects in its errors, and a failed build tells us no values to mask.
 // So only these parts, which hold names and places, are passed on.
+import { withoutUrlCredentials } from '../parsing/url-credentials.ts'
+
 const SAFE_PARTS = [
   /(?:lstat|open) (?:<path to cached source>)?[^\s']+: (?:no such file or directory|permission denied)/,
   /unable to find one of 'kustomization\.yaml'.*? in directory '[^']*'/,
@@ -25,9 +27,4 @@ export function explainRenderError(stderr: string): string {
   const parts = SAFE_PARTS.flatMap((pattern) => pattern.exec(stderr) ?? [])
   if (parts.length === 0) return 'its message is left out, as it may quote a Secret'
   return withoutUrlCredentials(parts.map((part) => part.trim()).join('; '))
-}
-
-/** Removes the credential from each URL, also when kustomize took it for a path and turned `://` into `:/`. */
-export function withoutUrlCredentials(text: string): string {
-  return text.replace(/(:\/\/?)[^/\s]*@/g, '$1')
 }
