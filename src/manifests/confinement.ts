@@ -5,7 +5,7 @@ import { isMapping } from '../core/json.ts'
 import { Failure } from '../core/problem.ts'
 import { isInside, type Checkout } from '../git/checkout.ts'
 import { isFolder, isKustomization, kustomizationIn } from './overlays.ts'
-import { parseYaml } from './parse.ts'
+import { parseYamlStream } from './parse.ts'
 import { CannotRender } from './render-job.ts'
 
 /** The configuration of these may name files too, in ways that are not searched here. */
@@ -39,7 +39,7 @@ export function refuseFilesOutside({ folder: top, files }: Checkout): void {
 
 function readKustomization(file: string): Record<string, unknown> {
   try {
-    return parseYaml(readFileSync(file, 'utf8'), file, { allowsDuplicateKeys: true }).find(isMapping) ?? {}
+    return parseYamlStream(readFileSync(file, 'utf8'), file, { allowsDuplicateKeys: true }).find(isMapping) ?? {}
   } catch (error) {
     if (!(error instanceof Failure)) throw error
     throw new CannotRender(`one of its kustomizations cannot be checked: ${error.problems[0]?.cause}`)

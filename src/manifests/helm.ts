@@ -5,7 +5,7 @@ import type { Capabilities } from '../kube/capabilities.ts'
 import type { Manifest } from '../kube/objects.ts'
 import { valueAt } from '../parsing/document.ts'
 import { safeHelmMessage } from './flux-message.ts'
-import { AS_ARGOCD_READS, parseManifests, parseYaml } from './parse.ts'
+import { AS_ARGOCD_READS, parseManifests, parseYamlStream } from './parse.ts'
 import { CannotRender, InvalidSource, type RenderJob } from './render-job.ts'
 
 const LACKS_DEPENDENCIES = /missing in charts\/ directory/
@@ -69,7 +69,7 @@ export async function helmTemplate(job: RenderJob, template: HelmTemplate): Prom
 }
 
 function repositoriesOf(chart: string): string[] {
-  const [metadata] = parseYaml(readFileSync(join(chart, 'Chart.yaml'), 'utf8'), 'Chart.yaml', AS_ARGOCD_READS)
+  const [metadata] = parseYamlStream(readFileSync(join(chart, 'Chart.yaml'), 'utf8'), 'Chart.yaml', AS_ARGOCD_READS)
   const urls = [valueAt(metadata, 'dependencies')].flat().map((dependency) => String(valueAt(dependency, 'repository')))
   return [...new Set(urls.filter((url) => /^https?:\/\//.test(url)))]
 }

@@ -1,7 +1,8 @@
-import { Composer, isMap, isScalar, Lexer, LineCounter, Parser, type CST, type Document } from 'yaml'
+import { Composer, isMap, isScalar, LineCounter, type Document } from 'yaml'
 import { isMapping } from '../core/json.ts'
 import { Failure } from '../core/problem.ts'
 import type { Manifest } from '../kube/objects.ts'
+import { parseWithLimits, type Progress } from '../parsing/yaml-tokens.ts'
 import { tagsOf, type Dialect } from './scalars.ts'
 
 const MOST_MIB = 16
@@ -11,16 +12,16 @@ const MOST_TOKENS = 500_000
 /** Go's YAML libraries end a line at these characters, and ours does not, so the two would read different values. */
 const OTHER_LINE_ENDS = /[\u0085\u2028\u2029]/
 
-interface Reading {
+interface ParseOptions {
   readonly dialect?: Dialect
   readonly allowsDuplicateKeys?: boolean
   readonly allowsGenerateName?: boolean
 }
 
 /** What Argo CD takes from a plain folder or from Helm, although kustomize and the API server would refuse it. */
-export const AS_ARGOCD_READS: Reading = { allowsDuplicateKeys: true, allowsGenerateName: true }
+export const AS_ARGOCD_READS: ParseOptions = { allowsDuplicateKeys: true, allowsGenerateName: true }
 /** For a file that kustomize would read. Its output is read as Kubernetes does. */
-export const AS_KUSTOMIZE_READS: Reading = { dialect: 'kustomize' }
+export const AS_KUSTOMIZE_READS: ParseOptions = { dialect: 'kustomize' }
 
 /** Manifests that the action does not read, although an engine may. */
 export class BeyondLimits extends Failure {
@@ -31,15 +32,15 @@ export class BeyondLimits extends Failure {
 }
 
 /** The objects in a YAML stream, with Lists unpacked. No error quotes the text, which may hold a Secret. */
-export function parseManifests(text: string, origin: string, reading: Reading = {}): Manifest[] {
-  return parseYaml(text, origin, reading)
-    .map((value) => (reading.allowsGenerateName ? withName(value) : value))
+export function parseManifests(text: string, origin: string, options: ParseOptions = {}): Manifest[] {
+  return parseYamlStream(text, origin, options)
+    .map((value) => (options.allowsGenerateName ? withName(value) : value))
     .flatMap((value, index) => toManifests(value, origin, `document ${index + 1}`))
 }
 
 /** Returns one value per YAML document, and null for an empty document. */
-export function parseYaml(text: string, origin: string, reading: Reading = {}): unknown[] {
-  const { dialect = 'kubernetes', allowsDuplicateKeys } = reading
+export function parseYamlStream(text: string, origin: string, options: ParseOptions = {}): unknown[] {
+  const { dialect = 'kubernetes', allowsDuplicateKeys } = options
   if (text.length > MOST_MIB * 2 ** 20) throw new BeyondLimits(origin, `it is larger than the limit of ${MOST_MIB} MiB`)
   if (OTHER_LINE_ENDS.test(text))
     throw new BeyondLimits(origin, 'it has one of the line separators U+0085, U+2028 and U+2029 without an escape')
@@ -47,28 +48,18 @@ export function parseYaml(text: string, origin: string, reading: Reading = {}): 
   const schema = { schema: 'failsafe', customTags: tagsOf(dialect), merge: true, resolveKnownTags: false }
   const composer = new Composer({ ...schema, uniqueKeys: !allowsDuplicateKeys, logLevel: 'error' })
   const lines = new LineCounter()
+  const tokens = parseWithLimits(text, lines, (progress) => checkLimits(progress, origin))
   // A syntax tree takes many times the memory of its text, so each is dropped before the next document is read.
-  return Array.from(composer.compose(tokensOf(text, origin, lines)), (document) => {
+  return Array.from(composer.compose(tokens), (document) => {
     if (dialect === 'kustomize') quoteAnnotations(document)
     return valueOf(document, origin, lines)
   })
 }
 
-function* tokensOf(text: string, origin: string, lines: LineCounter): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine)
-  lines.addNewLine(0)
-  let count = 0
-  for (const lexeme of new Lexer().lex(text)) {
-    for (const token of parser.next(lexeme)) {
-      count = 0
-      yield token
-    }
-    if (++count > MOST_TOKENS)
-      throw new BeyondLimits(origin, `one of its documents has more than the limit of ${MOST_TOKENS} YAML tokens`)
-    if (parser.stack.length > MOST_DEPTH)
-      throw new BeyondLimits(origin, `it is nested deeper than the limit of ${MOST_DEPTH} levels`)
-  }
-  yield* parser.end()
+function checkLimits({ pendingTokens, depth }: Progress, origin: string): void {
+  if (pendingTokens > MOST_TOKENS)
+    throw new BeyondLimits(origin, `one of its documents has more than the limit of ${MOST_TOKENS} YAML tokens`)
+  if (depth > MOST_DEPTH) throw new BeyondLimits(origin, `it is nested deeper than the limit of ${MOST_DEPTH} levels`)
 }
 
 /** Kustomize takes the value of an annotation as text, however it is written. */

@@ -6,7 +6,7 @@ import { isInside } from '../git/checkout.ts'
 import { describe, keyOf, refOf, type Manifest } from '../kube/objects.ts'
 import { withoutUrlCredentials } from '../parsing/url-credentials.ts'
 import { isFolder, kustomizationIn } from './overlays.ts'
-import { AS_KUSTOMIZE_READS, parseManifests, parseYaml } from './parse.ts'
+import { AS_KUSTOMIZE_READS, parseManifests, parseYamlStream } from './parse.ts'
 
 const PLAIN_FIELDS = ['apiVersion', 'kind', 'metadata', 'resources']
 const LOCAL_CONFIG = 'config.kubernetes.io/local-config'
@@ -43,7 +43,7 @@ function readFolder(folder: string, top: string, parents: readonly string[]): Ma
 }
 
 function resourcesOf(file: string): string[] {
-  const kustomization = parseYaml(readFileSync(file, 'utf8'), file).find(isMapping) ?? {}
+  const kustomization = parseYamlStream(readFileSync(file, 'utf8'), file).find(isMapping) ?? {}
   const others = Object.keys(kustomization).filter((field) => !PLAIN_FIELDS.includes(field))
   if (others.length > 0) throw invalid(file, `it uses ${others.join(', ')}, which needs kustomize`, KEEP_IT_PLAIN)
   const { resources } = kustomization

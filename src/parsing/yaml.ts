@@ -1,9 +1,10 @@
-import { Composer, Document, isScalar, Lexer, LineCounter, Parser, visit, type CST, type Node, type Scalar } from 'yaml'
+import { Composer, Document, isScalar, Lexer, LineCounter, visit, type CST, type Node, type Scalar } from 'yaml'
 import { BadLine, BadValue } from './bad-value.ts'
 import { MAX_DEPTH, tooDeep } from './depth.ts'
 import { codeFenceAt, isCodeFence, NO_BREAK_SPACE, noBreakSpaceAt } from './pasted-text.ts'
 import { repeatedKeyAt } from './repeated-keys.ts'
 import { checkAliases } from './yaml-aliases.ts'
+import { parseWithLimits, type Progress } from './yaml-tokens.ts'
 
 export interface YamlLimits {
   readonly tokens: number
@@ -59,23 +60,19 @@ export function valueOf({ document }: Yaml): unknown {
   }
 }
 
-/** Yields the YAML tokens and checks the limits meanwhile, so that a huge or deep text is refused early. */
+/** Yields the parsed YAML up to its first error, and throws once the text is beyond the limits. */
 function* tokensOf(text: string, lines: LineCounter, most: number): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine)
   // The lexer alone keeps nothing, whereas the parser keeps each token.
   const isTooLong = !new Lexer().lex(text).drop(most).next().done
-  let count = 0
-  lines.addNewLine(0)
-  for (const lexeme of new Lexer().lex(text)) {
-    for (const token of parser.next(lexeme)) {
-      yield token
-      // Only the first error is reported, and each further one would cost a stack trace.
-      if (token.type === 'error') return
-    }
-    if (parser.stack.length > MAX_DEPTH + 2) throw tooDeep()
-    if (isTooLong && ++count > FIRST_TOKENS) throw new BadValue(`it has more than the limit of ${most} YAML tokens`)
+  const checkLimits = ({ tokens, depth }: Progress): void => {
+    if (depth > MAX_DEPTH + 2) throw tooDeep()
+    if (isTooLong && tokens > FIRST_TOKENS) throw new BadValue(`it has more than the limit of ${most} YAML tokens`)
   }
-  yield* parser.end()
+  for (const token of parseWithLimits(text, lines, checkLimits)) {
+    yield token
+    // Only the first error is reported, and each further one would cost a stack trace.
+    if (token.type === 'error') return
+  }
 }
 
 /** YAML reads a code fence or a no-break space as part of a key or value, and fails elsewhere or not at all. */
