@@ -1,5 +1,5 @@
 import type { GitSettings } from '../core/settings.ts'
-import { isFolder } from '../manifests/overlays.ts'
+import { isFolder } from '../manifests/folders.ts'
 import { BadValue } from '../parsing/bad-value.ts'
 import { resolvePath } from '../parsing/text.ts'
 import { readGitCredential } from './git-credential.ts'

@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve } from 'node:path'
 import { isMapping } from '../core/json.ts'
 import { Failure } from '../core/problem.ts'
 import { isInside, type Checkout } from '../git/checkout.ts'
-import { isFolder, isKustomization, kustomizationIn } from './overlays.ts'
+import { isFolder, isKustomization, kustomizationIn } from './folders.ts'
 import { parseYamlStream } from './parse.ts'
 import { CannotRender } from './render-job.ts'
 

@@ -1,7 +1,7 @@
 import { KINDS } from '../kube/kinds.ts'
 import type { Kind } from '../kube/objects.ts'
 import { withoutUrlCredentials } from '../parsing/url-credentials.ts'
-import { safeHelmMessage } from './flux-message.ts'
+import { safeHelmMessage } from './helm-message.ts'
 import { explainRenderError } from './render-error.ts'
 
 export const FROM_RENDERER = /kustomize build|helm template|failed to unmarshal|failed to decode Kubernetes/i

@@ -4,7 +4,7 @@ import { runProgram, type ProcessOutput } from '../core/subprocess.ts'
 import type { Capabilities } from '../kube/capabilities.ts'
 import type { Manifest } from '../kube/objects.ts'
 import { valueAt } from '../parsing/document.ts'
-import { safeHelmMessage } from './flux-message.ts'
+import { safeHelmMessage } from './helm-message.ts'
 import { AS_ARGOCD_READS, parseManifests, parseYamlStream } from './parse.ts'
 import { CannotRender, InvalidSource, type RenderJob } from './render-job.ts'
 

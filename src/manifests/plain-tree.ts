@@ -5,7 +5,7 @@ import { Failure } from '../core/problem.ts'
 import { isInside } from '../git/checkout.ts'
 import { describe, keyOf, refOf, type Manifest } from '../kube/objects.ts'
 import { withoutUrlCredentials } from '../parsing/url-credentials.ts'
-import { isFolder, kustomizationIn } from './overlays.ts'
+import { isFolder, kustomizationIn } from './folders.ts'
 import { AS_KUSTOMIZE_READS, parseManifests, parseYamlStream } from './parse.ts'
 
 const PLAIN_FIELDS = ['apiVersion', 'kind', 'metadata', 'resources']

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from '@jest/globals'
 import { parseAllDocuments } from 'yaml'
-import { listOverlays } from '../../../src/manifests/overlays.ts'
+import { listOverlays } from '../../../src/manifests/folders.ts'
 import { readPlainTree } from '../../../src/manifests/plain-tree.ts'
 import { folderWith } from './folders.ts'
 

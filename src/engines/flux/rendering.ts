@@ -10,8 +10,8 @@ import type { KubeClient } from '../../kube/client.ts'
 import { merged } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { groupOf, isKind, type KubeObject, type Manifest } from '../../kube/objects.ts'
+import { filesBelow, isKustomization, kustomizationIn } from '../../manifests/folders.ts'
 import { kustomize, type KustomizeBuild } from '../../manifests/kustomize.ts'
-import { filesBelow, isKustomization, kustomizationIn } from '../../manifests/overlays.ts'
 import { AS_KUSTOMIZE_READS, parseManifests } from '../../manifests/parse.ts'
 import {
   CannotRender,

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind, type Manifest } from '../../kube/objects.ts'
-import { listOverlays } from '../../manifests/overlays.ts'
+import { listOverlays } from '../../manifests/folders.ts'
 import { readPlainTree } from '../../manifests/plain-tree.ts'
 import type { DesiredState } from '../../run/state.ts'
 import { subscribesTo } from '../overlay/apply-plan.ts'

@@ -2,7 +2,7 @@ import { dirname, join, posix } from 'node:path'
 import { distance } from 'fastest-levenshtein'
 import { listOf } from '../../core/problem.ts'
 import { isInside, type Checkout } from '../../git/checkout.ts'
-import { filesBelow, isFolder, isKustomization } from '../../manifests/overlays.ts'
+import { filesBelow, isFolder, isKustomization } from '../../manifests/folders.ts'
 import { CannotRender, InvalidSource } from '../../manifests/render-job.ts'
 
 const MOST_SUGGESTED = 5

@@ -6,7 +6,7 @@ import { resourceSetVerdict } from '../../../../src/engines/flux/resource-set.ts
 import { Routine } from '../../../../src/engines/flux/routine.ts'
 import { follows } from '../../../../src/engines/flux/source.ts'
 import { KINDS } from '../../../../src/kube/kinds.ts'
-import { safeHelmMessage } from '../../../../src/manifests/flux-message.ts'
+import { safeHelmMessage } from '../../../../src/manifests/helm-message.ts'
 
 const METADATA = { name: 'app', namespace: 'team', generation: 2 }
 const is = (type, status, reason = '', message = '') => ({ type, status, reason, message, observedGeneration: 2 })
