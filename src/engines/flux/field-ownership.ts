@@ -4,12 +4,11 @@ import { FIELD_MANAGER } from '../../kube/client.ts'
 import { appliedFields } from '../../kube/comparison.ts'
 import type { Deployment } from '../../kube/kinds.ts'
 import { describe, type KubeObject } from '../../kube/objects.ts'
+import { applyPolicyOf } from './apply-policy.ts'
 import { argumentsOf, KUSTOMIZE_CONTROLLER } from './controllers.ts'
 import { INSTANCE } from './instance.ts'
 
 const TAKEOVER = `--override-manager=${FIELD_MANAGER}`
-/** With this annotation, git asks Flux to leave the fields of others alone. */
-const SSA_POLICY = 'kustomize.toolkit.fluxcd.io/ssa'
 
 /**
  * Names the objects of git on which a dropped field would stay, because Flux has not been told to take over from us.
@@ -28,7 +27,7 @@ export function sharedFieldsNotice(controller: Deployment | undefined, { tiers }
 }
 
 function isShared(live: KubeObject): boolean {
-  const { labels, annotations } = live.metadata
-  const isExempt = /merge|ignore|ifnotpresent/i.test({ ...labels, ...annotations }[SSA_POLICY] ?? '')
+  // With these policies, git asks Flux to leave the fields of others alone.
+  const isExempt = /merge|ignore|ifnotpresent/.test(applyPolicyOf(live, 'ssa') ?? '')
   return appliedFields(live) !== undefined && !isExempt
 }

@@ -6,6 +6,7 @@ import { merged } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind, withoutStringData, type KubeObject, type Ref } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
+import { applyPolicyOf, isSkipped } from './apply-policy.ts'
 import { inventoryOf, type Applier } from './kustomization.ts'
 import { isEncrypted } from './sops.ts'
 import { FLUX_MANAGER, NAME_LABEL, NAMESPACE_LABEL } from './tracking.ts'
@@ -25,24 +26,14 @@ function fluxModel(run: Run): SyncModel {
     isEncrypted,
     predict: (object, live) => predict(run, object, live),
     inventoryOf: (owner) => inventoryOf(owner),
-    isKept: (live) => isSkipped(live) || settingOf(live, 'prune') === 'disabled',
+    isKept: (live) => isSkipped(live) || applyPolicyOf(live, 'prune') === 'disabled',
     dependentsOf,
   }
 }
 
-/** Flux reads each of its settings for an object from a label or an annotation. */
-function settingOf({ metadata: { labels, annotations } }: KubeObject, name: string): string | undefined {
-  const value: unknown = { ...labels, ...annotations }[`kustomize.toolkit.fluxcd.io/${name}`]
-  return typeof value === 'string' ? value.toLowerCase() : undefined
-}
-
-function isSkipped(object: KubeObject): boolean {
-  return settingOf(object, 'reconcile') === 'disabled' || settingOf(object, 'ssa') === 'ignore'
-}
-
 function treatmentOf(manifest: KubeObject): Treatment {
   if (isSkipped(manifest)) return 'skipped'
-  return settingOf(manifest, 'ssa') === 'ifnotpresent' ? 'created if missing' : 'applied'
+  return applyPolicyOf(manifest, 'ssa') === 'ifnotpresent' ? 'created if missing' : 'applied'
 }
 
 /** The dry run is the one that Flux makes, under its field manager, so it also drops the fields that have left git. */

@@ -7,6 +7,7 @@ import { podTrouble } from '../../kube/pods.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
 import type { ChangeLog } from '../../run/change-log.ts'
 import type { TreeReader } from '../tree-reader.ts'
+import { isSkipped } from './apply-policy.ts'
 import { INSTANCE } from './instance.ts'
 import { checkedBy, inventoryOf, type Applier, type Kustomization } from './kustomization.ts'
 import { hasHealth, healthOf, isWorkload, pauseOf } from './object-health.ts'
@@ -155,13 +156,6 @@ function isAlwaysRead(ref: Ref): boolean {
 
 function hasExpression({ spec }: Kustomization, ref: Ref): boolean {
   return spec?.healthCheckExprs?.some((kind) => isKind(ref, kind)) ?? false
-}
-
-/** Flux neither applies nor checks an object that is marked like this. */
-function isSkipped({ metadata: { labels, annotations } }: KubeObject): boolean {
-  const valueOf = (key: string): string | undefined =>
-    ({ ...labels, ...annotations })[`kustomize.toolkit.fluxcd.io/${key}`]?.toLowerCase()
-  return valueOf('reconcile') === 'disabled' || valueOf('ssa') === 'ignore'
 }
 
 function names(healthFailure: string | undefined, { kind, namespace, name }: Ref): boolean {

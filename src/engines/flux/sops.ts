@@ -3,10 +3,10 @@ import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type ConfigMap, type Secret } from '../../kube/kinds.ts'
 import { describe, isKind, secretValue, type KubeObject, type Ref } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
+import { policyKey } from './apply-policy.ts'
 import { inventoryOf, type Kustomization } from './kustomization.ts'
 
 const CIPHERTEXT = 'ENC[AES256_GCM,'
-const DECRYPT_ANNOTATION = 'kustomize.toolkit.fluxcd.io/decrypt'
 
 /** Encrypted with SOPS as a whole, or a Secret that kustomize has generated from encrypted files. */
 export function isEncrypted(object: KubeObject): boolean {
@@ -37,7 +37,7 @@ export async function findCiphertext({ kube, log }: Run, root: Kustomization): P
 }
 
 function holdsCiphertext(object: KubeObject): boolean {
-  if (object.metadata.annotations?.[DECRYPT_ANNOTATION]?.toLowerCase() === 'disabled') return false
+  if (object.metadata.annotations?.[policyKey('decrypt')]?.toLowerCase() === 'disabled') return false
   if (isKind(object, KINDS.secret)) return isEncrypted(object)
   // Flux never decrypts a whole file in a ConfigMap, so such a file is there on purpose.
   return Object.values((object as ConfigMap).data ?? {}).some((value) => value.startsWith(CIPHERTEXT))
