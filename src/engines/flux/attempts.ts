@@ -4,17 +4,9 @@ import { describe, isKind, refOf, type Ref } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
 import { hasFailedInHelm, releaseVerdict, type HelmRelease } from './helm-release.ts'
 import { isCheckingHealth, type Applier, type Kustomization } from './kustomization.ts'
-import {
-  hasOpenRequest,
-  isReady,
-  isSuspended,
-  notReady,
-  ownFailure,
-  takesRequests,
-  type FluxObject,
-} from './objects.ts'
+import { isReady, isSuspended, notReady, ownFailure, type FluxObject } from './objects.ts'
+import { hasOpenRequest, reconcileNow, takesRequests } from './reconcile-request.ts'
 import { resourceSetVerdict } from './resource-set.ts'
-import { reconcileNow } from './root.ts'
 import type { Source } from './source.ts'
 import { SHORT_GRACE_MS } from './sync-problems.ts'
 import { acrossRetries, fetchFailure, FETCHING, isBehind, kustomizationVerdict, sourceVerdict } from './sync-verdict.ts'

@@ -6,7 +6,6 @@ import {
   commitOf,
   currentCondition,
   FLUX_NAMESPACE,
-  hasOpenRequest,
   isObserved,
   isReady,
   notReady,
@@ -14,6 +13,7 @@ import {
   type FluxStatus,
   type Reference,
 } from './objects.ts'
+import { hasOpenRequest } from './reconcile-request.ts'
 import { AGE_KEY_SECRET } from './secrets.ts'
 import { revisionOf, ROOT_SOURCE, type GitRepository } from './source.ts'
 

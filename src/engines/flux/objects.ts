@@ -3,7 +3,6 @@ import { conditionOf, groupOf, isKind, type Condition, type Kind, type KubeObjec
 
 export const FLUX_NAMESPACE = 'flux-system'
 
-const REQUEST_ANNOTATION = 'reconcile.fluxcd.io/requestedAt'
 const OPERATOR_SWITCH = 'fluxcd.controlplane.io/reconcile'
 /** Only the conditions of these kinds say which generation they are about. */
 const WITHOUT_OBSERVED_GENERATION = [KINDS.externalArtifact.kind, KINDS.resourceSet.kind]
@@ -73,21 +72,6 @@ export function notReady(object: FluxObject): Condition | undefined {
 export function ownFailure(object: FluxObject): Condition | undefined {
   const condition = notReady(object)
   return PASSING.test(`${condition?.reason}: ${condition?.message}`) ? undefined : condition
-}
-
-/** The patch that has Flux reconcile an object now, as `flux reconcile` does. */
-export function reconcileRequest(now: Date): object {
-  return { metadata: { annotations: { [REQUEST_ANNOTATION]: now.toISOString() } } }
-}
-
-/** An ExternalArtifact is written by another object's controller, and never acknowledges a request. */
-export function takesRequests({ kind }: FluxObject): boolean {
-  return kind !== KINDS.externalArtifact.kind
-}
-
-export function hasOpenRequest(object: FluxObject): boolean {
-  const request = object.metadata.annotations?.[REQUEST_ANNOTATION]
-  return takesRequests(object) && request !== undefined && request !== object.status?.lastHandledReconcileAt
 }
 
 /** Flux writes a revision as `main@sha1:<commit>`, or as `sha1:<commit>` alone. */

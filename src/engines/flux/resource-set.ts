@@ -2,7 +2,8 @@ import { failed, ready, suspect, waiting, type Verdict } from '../../core/verdic
 import { describe } from '../../kube/objects.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
 import type { Applier } from './kustomization.ts'
-import { currentCondition, hasOpenRequest, isReady, notReady, ownFailure } from './objects.ts'
+import { currentCondition, isReady, notReady, ownFailure } from './objects.ts'
+import { hasOpenRequest } from './reconcile-request.ts'
 import { STALE_GRACE_MS, stillInstalling, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
 
 /** Ready only if the Flux Operator has generated and applied the objects of the current spec. */

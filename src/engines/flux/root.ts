@@ -9,12 +9,12 @@ import { recordedSource } from '../../features/source/record.ts'
 import { sameRepository } from '../../git/url.ts'
 import { hasFields, merged } from '../../kube/comparison.ts'
 import type { Secret } from '../../kube/kinds.ts'
-import { describe, type Manifest, type Reader, type Ref } from '../../kube/objects.ts'
+import { describe, type Manifest, type Reader } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
 import type { Root, RootPatch } from '../../run/state.ts'
 import { ROOT_KUSTOMIZATION, rootKustomization, rootOf, type Kustomization } from './kustomization.ts'
-import { reconcileRequest } from './objects.ts'
+import { reconcileNow } from './reconcile-request.ts'
 import {
   accessThrough,
   accessWithoutReading,
@@ -177,10 +177,6 @@ export function previewRoot(
     rootSource(repo, gitRefOf(revision), accessThrough(secret)),
     rootKustomization(path, sopsAgeKey !== undefined, withPatches([], patches)),
   ]
-}
-
-export async function reconcileNow({ writer }: Run, ref: Ref, note: string): Promise<void> {
-  await writer.requestReconcile(ref, () => reconcileRequest(new Date()), note)
 }
 
 /** Returns the source as it is to be. */

@@ -1,7 +1,8 @@
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind } from '../../kube/objects.ts'
 import type { Applier } from './kustomization.ts'
-import { currentCondition, hasOpenRequest, isReady } from './objects.ts'
+import { currentCondition, isReady } from './objects.ts'
+import { hasOpenRequest } from './reconcile-request.ts'
 
 /**
  * A Kustomization or a ResourceSet stops being Ready at each interval, so a large tree is never Ready all at once.

@@ -9,15 +9,8 @@ import {
   revisionBeingChecked,
   type Kustomization,
 } from './kustomization.ts'
-import {
-  commitOf,
-  currentCondition,
-  hasOpenRequest,
-  isReady,
-  notReady,
-  ownFailure,
-  type FluxObject,
-} from './objects.ts'
+import { commitOf, currentCondition, isReady, notReady, ownFailure, type FluxObject } from './objects.ts'
+import { hasOpenRequest } from './reconcile-request.ts'
 import type { GitRepository, Source } from './source.ts'
 import { applyVerdict, fetchVerdict, STALE_GRACE_MS, type Attempt } from './sync-problems.ts'
 
