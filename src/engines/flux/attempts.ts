@@ -16,7 +16,7 @@ const RETRY_MS = 5_000
 export const INSTALL_RECHECK_MS = 2_000
 
 /** The circumstances in which one object is judged. */
-export interface Standing {
+export interface Situation {
   readonly isRoot: boolean
   /** No parent is about to change the object, so a request to reconcile it is not wasted. */
   readonly isDue: boolean
@@ -45,17 +45,17 @@ export class Attempts {
   }
 
   /** Flux doubles its pause after each failed fetch, so by itself it would not notice that an outage has ended. */
-  async judgeSource(source: Source, commit: string | undefined, standing: Standing): Promise<Verdict> {
+  async judgeSource(source: Source, commit: string | undefined, situation: Situation): Promise<Verdict> {
     const object = describe(source)
     const attempt = `fetch ${commit}`
     const isFailing = fetchFailure(source) !== undefined
     if (isFailing) this.#failed.add(object)
-    if (standing.isDue && (isFailing ? !standing.isIgnored : isBehind(source, commit))) {
+    if (situation.isDue && (isFailing ? !situation.isIgnored : isBehind(source, commit))) {
       const isFirst = !this.#hasAsked(source, attempt)
       const hasAsked = await this.ask(source, attempt, 'asked to read the repository', isFailing)
       if (hasAsked && isFirst) return FETCHING
     }
-    const verdict = sourceVerdict(source, commit, standing.isInstalling)
+    const verdict = sourceVerdict(source, commit, situation.isInstalling)
     if (verdict.state !== 'suspect') return isFailing ? { ...verdict, recheckMs: INSTALL_RECHECK_MS } : verdict
     // The failure may be from before the request that is still open. Later requests must not restart its grace period.
     if (hasOpenRequest(source) && !this.#fetchFailed.has(object)) return FETCHING
@@ -63,24 +63,24 @@ export class Attempts {
     return this.#run.policy.nudges ? { ...verdict, recheckMs: RETRY_MS } : verdict
   }
 
-  /** A failure does not say which revision or key it is about, so one that follows our request is final. */
-  judgeKustomization(live: Kustomization, source: Source | undefined, standing: Standing): Promise<Verdict> {
-    const { isRoot, isIgnored, isDue, isInstalling } = standing
+  /** A failure does not say which revision or key it is about, so it is final only once Flux has tried again on request. */
+  judgeKustomization(live: Kustomization, source: Source | undefined, situation: Situation): Promise<Verdict> {
+    const { isRoot, isIgnored, isDue, isInstalling } = situation
     const revision = source?.status?.artifact?.revision
     // The root tries again within 30 s. A child may take its whole interval, which a run that cannot ask must not await.
     const isFinal = !isRoot && isDue && (isIgnored || !this.#run.policy.nudges) && hasFailedOn(live, source)
-    return this.#judge(live, revision, standing, (hasAsked) =>
+    return this.#judge(live, revision, situation, (hasAsked) =>
       kustomizationVerdict(live, revision, { isFresh: hasAsked || isFinal, isInstalling }),
     )
   }
 
-  judgeRelease(release: HelmRelease, chart: Source | undefined, standing: Standing): Promise<Verdict> {
+  judgeRelease(release: HelmRelease, chart: Source | undefined, situation: Situation): Promise<Verdict> {
     const revision = chart?.status?.artifact?.revision
-    return this.#judge(release, revision, standing, () => releaseVerdict(release, chart, standing.isInstalling))
+    return this.#judge(release, revision, situation, () => releaseVerdict(release, chart, situation.isInstalling))
   }
 
-  judgeResourceSet(set: Applier, standing: Standing): Promise<Verdict> {
-    return this.#judge(set, undefined, standing, () => resourceSetVerdict(set, standing.isInstalling))
+  judgeResourceSet(set: Applier, situation: Situation): Promise<Verdict> {
+    return this.#judge(set, undefined, situation, () => resourceSetVerdict(set, situation.isInstalling))
   }
 
   /** Whether Flux has handled the request for this attempt, and found nothing wrong. */
@@ -105,7 +105,7 @@ export class Attempts {
   async #judge(
     live: Applier,
     revision: string | undefined,
-    { isDue, isIgnored, isInstalling }: Standing,
+    { isDue, isIgnored, isInstalling }: Situation,
     verdictOf: (hasAsked: boolean) => Verdict,
   ): Promise<Verdict> {
     // The end of the installs starts a new attempt, since they may have brought what was missing.

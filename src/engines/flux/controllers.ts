@@ -44,10 +44,10 @@ export async function podsVerdict(
   names: readonly string[],
 ): Promise<Verdict> {
   const running = deployments.filter((deployment) => isRolledOut(deployment) && deployment.status?.availableReplicas)
-  const name = names.find((one) => !named(running, one))
+  const name = names.find((one) => !deploymentNamed(running, one))
   if (!name) return ready
 
-  const deployment = named(deployments, name)
+  const deployment = deploymentNamed(deployments, name)
   if (deployment?.spec?.replicas === 0) {
     const fix = `When it may run again: oc scale deployment -n ${FLUX_NAMESPACE} ${name} --replicas=1`
     return suspect(down(deployment, 'it is scaled to zero', fix), DOWN_GRACE_MS)
@@ -109,7 +109,7 @@ export function leaderVerdict(
   return suspect(down(deployment, reason, fix), Math.min(...ages) < TAKEOVER_MS ? TAKEOVER_MS : DOWN_GRACE_MS)
 }
 
-export function named(deployments: readonly Deployment[], name: string): Deployment | undefined {
+export function deploymentNamed(deployments: readonly Deployment[], name: string): Deployment | undefined {
   return deployments.find(({ metadata }) => metadata.name === name)
 }
 

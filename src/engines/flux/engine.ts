@@ -10,7 +10,7 @@ import { FLUX_NAMESPACE } from './objects.ts'
 import { needingSync, rootSync } from './rendering.ts'
 import { holdsCredential, readRoot } from './root.ts'
 import { isEncrypted } from './sops.ts'
-import { isLabelled, isTrackedByRoot, readTracking } from './tracking.ts'
+import { hasFluxLabels, isTrackedByRoot, readTracking } from './tracking.ts'
 
 export const fluxEngine: Engine = {
   title: 'Flux',
@@ -22,7 +22,7 @@ export const fluxEngine: Engine = {
   ranges: FLUX_RANGES,
   followsRedirects: true,
   features: [fluxRoot, ...fluxForecast],
-  isTracked: isLabelled,
+  isTracked: hasFluxLabels,
   isTrackedByRoot,
   reserves: (object) => isKind(object, KINDS.fluxInstance) || isEncrypted(object) || isWiringHook(object),
   needingSync,

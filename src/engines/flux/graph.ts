@@ -7,7 +7,7 @@ import type { Kustomization } from './kustomization.ts'
 import type { Member, Members } from './members.ts'
 import { isSuspended, ownFailure, type FluxObject } from './objects.ts'
 import { awaitedDependencies, isMet, lagsBehind, sourceOf } from './prerequisites.ts'
-import type { Routine } from './routine.ts'
+import type { ReadinessMemory } from './readiness-memory.ts'
 import { isStatic, type Source } from './source.ts'
 import type { SyncProgress } from './sync-progress.ts'
 import { sourceVerdict } from './sync-verdict.ts'
@@ -23,7 +23,7 @@ interface GraphParts {
   readonly reader: TreeReader
   readonly members: Members
   readonly progress: SyncProgress
-  readonly routine: Routine
+  readonly readiness: ReadinessMemory
   readonly settings: Settings
   /** The commit that a source has to be at, if it follows the root's. */
   readonly commitFor: (source: Source) => string | undefined
@@ -49,7 +49,7 @@ export class Graph {
     if (ref && !(source && (await this.#isUsable(source)))) return [ref]
     const dependencies = awaitedDependencies(live)
     const found = await Promise.all(dependencies.map((one) => this.#parts.reader.get<Kustomization>(one)))
-    return dependencies.filter((_, index) => !isMet(live, found[index], source, this.#parts.routine))
+    return dependencies.filter((_, index) => !isMet(live, found[index], source, this.#parts.readiness))
   }
 
   /** What a Kustomization has applied. Returns undefined until it has applied the revision of its source. */

@@ -9,29 +9,29 @@ import type { Run } from '../../run/run.ts'
 import type { SyncGoal } from '../sync-goal.ts'
 import { TreeReader } from '../tree-reader.ts'
 import type { Inspect, TreeNode } from '../tree.ts'
-import { INSTALL_RECHECK_MS, type Attempts, type Standing } from './attempts.ts'
+import { INSTALL_RECHECK_MS, type Attempts, type Situation } from './attempts.ts'
 import { Graph } from './graph.ts'
 import type { HelmRelease } from './helm-release.ts'
 import type { Applier, Kustomization } from './kustomization.ts'
 import { Members, neverCreated, UNREAD, type Member } from './members.ts'
 import { commitOf, isSource, isSuspended, ownFailure, type FluxObject } from './objects.ts'
 import { lagsBehind, sourceOf } from './prerequisites.ts'
-import type { Routine } from './routine.ts'
+import type { ReadinessMemory } from './readiness-memory.ts'
 import { follows, isStatic, ROOT_SOURCE, type GitRepository, type Source } from './source.ts'
 import { SHORT_GRACE_MS, stillInstalling, terminatingNamespaceIn, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
 import { INVENTORY_LAG_MS, type SyncProgress } from './sync-progress.ts'
 import { fetchedCommit, isBehind, statusVerdict } from './sync-verdict.ts'
 
 /** What lasts from one look at the tree to the next. */
-export interface SyncState {
+export interface WaitMemory {
   readonly run: Run
   readonly goal: SyncGoal
   readonly attempts: Attempts
   readonly progress: SyncProgress
-  readonly routine: Routine
+  readonly readiness: ReadinessMemory
 }
 
-/** What a node adds to a ready leaf. */
+/** The parts of a node that differ from the default, which is a ready node without children. */
 type NodeDetails = Partial<Omit<TreeNode, 'ref' | 'live'>> & {
   /** It only waits for other nodes. */
   readonly isBlocked?: boolean
@@ -41,7 +41,7 @@ type NodeDetails = Partial<Omit<TreeNode, 'ref' | 'live'>> & {
 export class Inspection {
   /** The children that were judged, without those whose health is ignored. */
   readonly children: (TreeNode & NodeDetails)[] = []
-  readonly #state: SyncState
+  readonly #state: WaitMemory
   readonly #repository: GitRepository
   readonly #commit: string | undefined
   readonly #isInstalling: boolean
@@ -54,12 +54,12 @@ export class Inspection {
   readonly #cycles = new Set<string>()
 
   constructor(
-    state: SyncState,
+    state: WaitMemory,
     read: Reader,
     [repository, root]: [GitRepository, Kustomization],
     isInstalling: boolean,
   ) {
-    const { run, goal, progress, routine } = state
+    const { run, goal, progress, readiness } = state
     this.#state = state
     this.#repository = repository
     this.#commit = goal.commit ?? fetchedCommit(repository)
@@ -70,7 +70,7 @@ export class Inspection {
       reader: this.#reader,
       members: this.#members,
       progress,
-      routine,
+      readiness,
       settings: run.settings,
       commitFor: (source) => this.#commitFor(source),
     })
@@ -79,10 +79,10 @@ export class Inspection {
   /** The root's source is no node, so the root's verdict covers it. */
   async root(root: Kustomization): Promise<TreeNode> {
     const { attempts, goal } = this.#state
-    const standing = { isRoot: true, isDue: true, isIgnored: false, isInstalling: this.#isInstalling }
-    const verdict = await attempts.judgeSource(this.#repository, goal.commit, standing)
+    const situation = { isRoot: true, isDue: true, isIgnored: false, isInstalling: this.#isInstalling }
+    const verdict = await attempts.judgeSource(this.#repository, goal.commit, situation)
     const details =
-      verdict.state === 'ready' ? await this.#kustomization(root, standing) : { verdict, isSettled: false }
+      verdict.state === 'ready' ? await this.#kustomization(root, situation) : { verdict, isSettled: false }
     return nodeOf(refOf(root), root, details)
   }
 
@@ -90,25 +90,25 @@ export class Inspection {
     const member = this.#judged.get(keyOf(ref))
     const live = member ? member.live : await this.#reader.get(ref)
     const isIgnored = isUnderIgnored || isHealthIgnored(this.#state.run.settings, live?.metadata ?? ref)
-    const standing = { isRoot: false, isDue, isIgnored, isInstalling: this.#isInstalling }
+    const situation = { isRoot: false, isDue, isIgnored, isInstalling: this.#isInstalling }
     const details = member
       ? { verdict: member.verdict, notice: member.notice }
-      : await this.#inspect(ref, live, standing)
+      : await this.#inspect(ref, live, situation)
     const node = nodeOf(ref, live, details)
     if (!isIgnored) this.children.push(node)
     return node
   }
 
-  async #inspect(ref: Ref, live: FluxObject | undefined, standing: Standing): Promise<NodeDetails> {
-    if (!live) return { verdict: missing(ref, standing), isBlocked: true }
+  async #inspect(ref: Ref, live: FluxObject | undefined, situation: Situation): Promise<NodeDetails> {
+    if (!live) return { verdict: missing(ref, situation), isBlocked: true }
     if (live.metadata.deletionTimestamp) return { verdict: terminating(live) }
     if (isSuspended(live)) return this.#stopped(live, 'it is suspended')
     const blockers = await this.#graph.blockersOf(live).catch(unlessForbidden)
     if (!blockers) return { verdict: statusVerdict(live), notice: UNREAD }
     if (blockers.length > 0) return this.#blocked(live, blockers)
-    if (isSource(live)) return this.#source(live, standing)
-    if (isKind(live, KINDS.resourceSet)) return this.#resourceSet(live, standing)
-    return isKind(live, KINDS.helmRelease) ? this.#release(live, standing) : this.#kustomization(live, standing)
+    if (isSource(live)) return this.#source(live, situation)
+    if (isKind(live, KINDS.resourceSet)) return this.#resourceSet(live, situation)
+    return isKind(live, KINDS.helmRelease) ? this.#release(live, situation) : this.#kustomization(live, situation)
   }
 
   async #stopped(live: FluxObject, notice: string, blockers: readonly Ref[] = []): Promise<NodeDetails> {
@@ -132,7 +132,7 @@ export class Inspection {
     return { ...details, verdict: deadlock(live, cycle) }
   }
 
-  async #source(live: Source, standing: Standing): Promise<NodeDetails> {
+  async #source(live: Source, situation: Situation): Promise<NodeDetails> {
     const { attempts, goal } = this.#state
     if (isStatic(live)) return {}
     const revision = live.status?.artifact?.revision
@@ -141,16 +141,16 @@ export class Inspection {
       return { ...details, verdict: waiting('Flux is building the chart') }
     }
     const commit = this.#commitFor(live)
-    const verdict = await attempts.judgeSource(live, commit, standing)
+    const verdict = await attempts.judgeSource(live, commit, situation)
     if (!isBehind(live, commit)) return { ...details, verdict }
-    // It may as well be ahead of the root's source. Git says so, and failing that a new fetch by the root's source.
+    // The source may be ahead of the root's, and not behind it. Git can tell, or else a new fetch by the root's source.
     await goal.follow(fetchedCommit(live))
-    if (!goal.commit && standing.isDue) await attempts.ask(this.#repository, 'compare', 'asked to read the repository')
+    if (!goal.commit && situation.isDue) await attempts.ask(this.#repository, 'compare', 'asked to read the repository')
     return { ...details, verdict: { ...verdict, recheckMs: INSTALL_RECHECK_MS } }
   }
 
-  async #release(live: HelmRelease, standing: Standing): Promise<NodeDetails> {
-    const judged = await this.#state.attempts.judgeRelease(live, await this.#graph.sourceOf(live), standing)
+  async #release(live: HelmRelease, situation: Situation): Promise<NodeDetails> {
+    const judged = await this.#state.attempts.judgeRelease(live, await this.#graph.sourceOf(live), situation)
     const verdict = await this.#blameNamespace(live, judged)
     const isReleased = verdict.state === 'ready'
     const brought = this.#bring(isReleased ? await this.#members.ofRelease(live) : [])
@@ -158,26 +158,26 @@ export class Inspection {
     return { ...brought, children: [...listed(sourceOf(live)), ...brought.children], verdict, status }
   }
 
-  /** What it has applied is followed after a failure too, since one of those objects may be the cause. */
-  async #resourceSet(live: Applier, standing: Standing): Promise<NodeDetails> {
-    const { attempts, routine } = this.#state
-    const judged = routine.countsAsReady(live) ? ready : await attempts.judgeResourceSet(live, standing)
+  /** The objects of a ResourceSet are followed after its failure too, since one of them may be the cause. */
+  async #resourceSet(live: Applier, situation: Situation): Promise<NodeDetails> {
+    const { attempts, readiness } = this.#state
+    const judged = readiness.countsAsReady(live) ? ready : await attempts.judgeResourceSet(live, situation)
     const verdict = await this.#blameNamespace(live, judged)
     if (verdict.state !== 'ready') {
       return { ...this.#bring(await this.#members.ofStopped(live)), verdict, isSettled: verdict.state !== 'waiting' }
     }
-    return this.#bring(await this.#restore(live, await this.#members.ofResourceSet(live), standing))
+    return this.#bring(await this.#restore(live, await this.#members.ofResourceSet(live), situation))
   }
 
-  /** While its members hold up Flux's health check, they answer for themselves, and the Kustomization has done its part. */
-  async #kustomization(live: Kustomization, standing: Standing): Promise<NodeDetails> {
-    const { attempts, progress, routine } = this.#state
+  /** A Kustomization whose members hold up its health check counts as ready, so that the failure names the member. */
+  async #kustomization(live: Kustomization, situation: Situation): Promise<NodeDetails> {
+    const { attempts, progress, readiness } = this.#state
     const [source, members] = await Promise.all([this.#graph.sourceOf(live), this.#graph.membersOf(live)])
     const isHeld = members?.some(({ holdsCheck }) => holdsCheck)
     const isAtRevision =
       members !== undefined && live.status?.lastAppliedRevision === source?.status?.artifact?.revision
-    const isDone = routine.countsAsReady(live) && isAtRevision
-    const judged = isHeld || isDone ? ready : await attempts.judgeKustomization(live, source, standing)
+    const isDone = readiness.countsAsReady(live) && isAtRevision
+    const judged = isHeld || isDone ? ready : await attempts.judgeKustomization(live, source, situation)
     const verdict = await this.#blameNamespace(live, judged)
     const revision = members ? source?.status?.artifact?.revision : live.status?.lastAppliedRevision
     const status = { sync: members ? 'Synced' : 'OutOfSync', revision: commitOf(revision) ?? revision }
@@ -186,15 +186,15 @@ export class Inspection {
       return { verdict: { ...verdict, recheckMs }, isSettled: false, status }
     }
 
-    const brought = this.#bring(await this.#restore(live, members, standing))
+    const brought = this.#bring(await this.#restore(live, members, situation))
     return { ...brought, children: [...listed(sourceOf(live)), ...brought.children], verdict, status }
   }
 
-  /** Asks for the members that are absent. One that stays absent although Flux has done its work was not deleted. */
-  async #restore(owner: Applier, members: readonly Member[], standing: Standing): Promise<readonly Member[]> {
+  /** Asks Flux to put back the absent members. One that is still absent afterwards is one that git tells Flux to skip. */
+  async #restore(owner: Applier, members: readonly Member[], situation: Situation): Promise<readonly Member[]> {
     const { run, attempts } = this.#state
     const lost = members.filter(({ ref, isLost }) => isLost && !isHealthIgnored(run.settings, ref))
-    if (lost.length === 0 || !standing.isDue || standing.isIgnored) return members
+    if (lost.length === 0 || !situation.isDue || situation.isIgnored) return members
     const attempt = `restore ${lost.map(({ ref }) => keyOf(ref)).join()}`
     if (attempts.hasSucceeded(owner, attempt))
       return members.map((one) => (lost.includes(one) ? neverCreated(one) : one))
@@ -232,7 +232,7 @@ function listed(ref: Ref | undefined): Ref[] {
   return ref ? [ref] : []
 }
 
-function missing(ref: Ref, { isInstalling }: Standing): Verdict {
+function missing(ref: Ref, { isInstalling }: Situation): Verdict {
   const cause = 'it does not exist'
   if (isInstalling) return { ...stillInstalling(cause), recheckMs: INSTALL_RECHECK_MS }
   const fix = 'Commit it, or correct the sourceRef, chartRef, dependsOn or healthChecks that names it.'

@@ -11,9 +11,9 @@ import type { Run } from '../../run/run.ts'
 import { optionalComponentsOf, withComponents } from './components.ts'
 import { podsVerdict, readControllers, SYNC_CONTROLLERS } from './controllers.ts'
 import { foreignFlux, foreignInstance, INSTANCE, type Instance } from './instance.ts'
-import { isLabelled } from './tracking.ts'
+import { hasFluxLabels } from './tracking.ts'
 
-/** Returns the cluster's FluxInstances. */
+/** Throws if the run would take over a Flux that someone else installed. Returns the cluster's FluxInstances. */
 export async function refuseForeignFlux({
   kube,
   settings: { git, runner },
@@ -27,7 +27,7 @@ export async function refuseForeignFlux({
   return instances
 }
 
-/** Without its instance there is no Flux to put it back, so a missing one is ours whatever git lists. */
+/** Writes the FluxInstance. A missing one is written even if git lists it, because no Flux then runs to restore it. */
 export async function installFlux(run: Run, instance: Manifest, components: readonly string[]): Promise<void> {
   const { kube, writer, changes, policy, waits } = run
   const object = describe(INSTANCE)
@@ -46,7 +46,7 @@ export async function installFlux(run: Run, instance: Manifest, components: read
 function reasonToLeave({ engine, settings, log }: Run, live: KubeObject, wanted: Manifest): string | undefined {
   if (engine.isTracked(live)) return 'owned by git'
   // Our version and components would undo what was last committed.
-  if (isLabelled(live)) return 'not in git'
+  if (hasFluxLabels(live)) return 'not in git'
   if (!isWrittenByUs(live)) return 'someone else made it'
 
   const file = join(settings.runner.actionRoot, engine.tree, 'bootstrap', 'fluxinstance.yaml')

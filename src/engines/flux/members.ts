@@ -14,7 +14,7 @@ import { hasHealth, healthOf, isWorkload, pauseOf } from './object-health.ts'
 import { isFluxKind, isReady } from './objects.ts'
 import { SHORT_GRACE_MS, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
 import type { SyncProgress } from './sync-progress.ts'
-import { isLabelled } from './tracking.ts'
+import { hasFluxLabels } from './tracking.ts'
 
 const RESTORE_GRACE_MS = 60_000
 
@@ -64,8 +64,8 @@ export class Members {
       })
 
     // Kustomizations are read first, so that no object is older than the status which says that it was applied.
-    const layers = refs.filter((ref) => isKind(ref, KINDS.kustomization))
-    await Promise.all(layers.map((ref) => this.#reader.get(ref).catch(unlessForbidden)))
+    const kustomizations = refs.filter((ref) => isKind(ref, KINDS.kustomization))
+    await Promise.all(kustomizations.map((ref) => this.#reader.get(ref).catch(unlessForbidden)))
     const isCustom = (ref: Ref): boolean => !isFluxKind(ref) && hasExpression(owner, ref)
     const first = await Promise.all(refs.filter((ref) => isAlwaysRead(ref) && !isCustom(ref)).map(judge))
     if (!first.some(({ holdsCheck }) => holdsCheck) && !this.#progress.isHeldUp(owner)) return first
@@ -111,7 +111,7 @@ export class Members {
   #isLost(ref: Ref, live: KubeObject | undefined): boolean {
     if (!live) return !isKind(ref, KINDS.job)
     // A Subscription that this run has put back is not git's until Flux applies it again.
-    return isKind(ref, KINDS.subscription) && this.#changes.hasCreated(describe(ref)) && !isLabelled(live)
+    return isKind(ref, KINDS.subscription) && this.#changes.hasCreated(describe(ref)) && !hasFluxLabels(live)
   }
 
   async #judge(ref: Ref, live: KubeObject | undefined, owner?: Kustomization): Promise<Member> {
@@ -125,7 +125,7 @@ export class Members {
     if (state === 'failed') return { ref, live, verdict: unhealthy(ref, cause, SHORT_GRACE_MS) }
     // A Job's failed pods are replaced, so they say nothing about the Job.
     const pods = live && isWorkload(ref) && !isKind(ref, KINDS.job) ? await this.#reader.podsOf(live) : []
-    const isOverdue = owner && names(this.#progress.lastHealthFailure(owner), ref)
+    const isOverdue = owner && isNamedIn(this.#progress.lastHealthFailure(owner), ref)
     return {
       ref,
       live,
@@ -137,7 +137,8 @@ export class Members {
   #judgeByFlux(ref: Ref, owner: Kustomization): Member {
     const message = this.#progress.lastHealthFailure(owner)
     const cause = `the healthCheckExprs of ${describe(owner)}`
-    if (names(message, ref)) return { ref, verdict: unhealthy(ref, `it does not meet ${cause}`, UNHEALTHY_GRACE_MS) }
+    if (isNamedIn(message, ref))
+      return { ref, verdict: unhealthy(ref, `it does not meet ${cause}`, UNHEALTHY_GRACE_MS) }
     const hasPassed = message?.includes('timeout waiting for')
     return { ref, verdict: hasPassed ? ready : waiting(`Flux has yet to report on ${cause}`) }
   }
@@ -158,7 +159,7 @@ function hasExpression({ spec }: Kustomization, ref: Ref): boolean {
   return spec?.healthCheckExprs?.some((kind) => isKind(ref, kind)) ?? false
 }
 
-function names(healthFailure: string | undefined, { kind, namespace, name }: Ref): boolean {
+function isNamedIn(healthFailure: string | undefined, { kind, namespace, name }: Ref): boolean {
   const id = [kind, namespace, name].filter(Boolean).join('/')
   return healthFailure?.split(/[\s[]/).includes(id) ?? false
 }

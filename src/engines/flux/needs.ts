@@ -9,7 +9,7 @@ import type { Preflight } from '../../run/feature.ts'
 import { componentsFor, componentsLacking } from './components.ts'
 import { INSTANCE } from './instance.ts'
 import { expectsAlias } from './source-alias.ts'
-import { isLabelled } from './tracking.ts'
+import { hasFluxLabels } from './tracking.ts'
 
 /** What the repository needs of Flux beyond the bundled setup. */
 export interface Needs {
@@ -33,12 +33,12 @@ export async function decideNeeds(
   if (inGit)
     failOn([componentsLacking(inGit, componentsFor(checked), 'in your overlay, with a patch if a base holds it')])
   // One that carries Flux's labels may come from a part of the tree that was not rendered, and get them with this commit.
-  else if (live && !isWrittenByUs(live) && !isLabelled(live))
+  else if (live && !isWrittenByUs(live) && !hasFluxLabels(live))
     failOn([componentsLacking(live, componentsFor(checked), 'on the cluster, since someone else made it')])
   return { components: inGit ? [] : componentsFor(objects), needsAlias: expectsAlias(objects) }
 }
 
-/** Flux usually meets a commit before a run does, so a root that is stuck on the target commit may lack what it needs. */
+/** Renders the commit of a failing root. Flux usually fetches it before a run starts, and may lack a component for it. */
 async function renderIfFailing({
   settings,
   policy,

@@ -6,7 +6,8 @@ export const FLUX_NAMESPACE = 'flux-system'
 const OPERATOR_SWITCH = 'fluxcd.controlplane.io/reconcile'
 /** Only the conditions of these kinds say which generation they are about. */
 const WITHOUT_OBSERVED_GENERATION = [KINDS.externalArtifact.kind, KINDS.resourceSet.kind]
-const PASSING =
+/** Matches `reason: message` of an object that waits for its source, for a dependency or for its next attempt. */
+const ONLY_WAITING =
   /^(HealthCheckCanceled|DependencyNotReady|SourceNotReady):|^ArtifactFailed: (Source .*artifact not found|(could not get Source object: )?\w+\.source\.toolkit\S* "[^"]*" not found)/
 
 export interface FluxCondition extends Condition {
@@ -71,7 +72,7 @@ export function notReady(object: FluxObject): Condition | undefined {
 /** Why an object is not Ready, unless it only waits for its source, for a dependency or for its next attempt. */
 export function ownFailure(object: FluxObject): Condition | undefined {
   const condition = notReady(object)
-  return PASSING.test(`${condition?.reason}: ${condition?.message}`) ? undefined : condition
+  return ONLY_WAITING.test(`${condition?.reason}: ${condition?.message}`) ? undefined : condition
 }
 
 /** Flux writes a revision as `main@sha1:<commit>`, or as `sha1:<commit>` alone. */

@@ -3,7 +3,7 @@ import { isKind, keyOf, type Ref } from '../../kube/objects.ts'
 import type { HelmRelease } from './helm-release.ts'
 import type { Applier, Kustomization } from './kustomization.ts'
 import { isReady, notReady, type FluxObject } from './objects.ts'
-import type { Routine } from './routine.ts'
+import type { ReadinessMemory } from './readiness-memory.ts'
 import { isStatic, type Source } from './source.ts'
 
 /** The source that a Kustomization or a HelmChart is built from, or the one that holds a HelmRelease's chart. */
@@ -35,10 +35,11 @@ export function isMet(
   live: Applier,
   dependency: Kustomization | undefined,
   source: Source | undefined,
-  routine: Routine,
+  readiness: ReadinessMemory,
 ): boolean {
   if (!dependency) return false
-  if (!(isKind(dependency, KINDS.kustomization) ? routine.countsAsReady(dependency) : isReady(dependency))) return false
+  if (!(isKind(dependency, KINDS.kustomization) ? readiness.countsAsReady(dependency) : isReady(dependency)))
+    return false
   const [ours, theirs] = [live, dependency].map(sourceOf).map((ref) => ref && keyOf(ref))
   if (!isKind(live, KINDS.kustomization) || ours !== theirs) return true
   return dependency.status?.lastAppliedRevision === source?.status?.artifact?.revision

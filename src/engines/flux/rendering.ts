@@ -37,7 +37,7 @@ const LEFT_OUT = [
 /** With one of these, the artifact of a GitRepository is not simply the files of its commit. */
 const RESHAPING_FIELDS = ['ignore', 'include', 'sparseCheckout']
 
-interface Layer extends KubeObject {
+interface KustomizationInGit extends KubeObject {
   spec?: {
     path?: string
     sourceRef?: Reference
@@ -60,18 +60,21 @@ type Sources = ReadonlyMap<string, GitRepository>
 
 /** The root as it will be once it points at `source`. The settings that others have put on it stay, but not our patches. */
 export async function rootSync(kube: KubeClient, source: GitSource): Promise<Sync> {
-  const [live, repository] = await together([kube.get<Layer>(ROOT_KUSTOMIZATION), kube.get<GitRepository>(ROOT_SOURCE)])
+  const [live, repository] = await together([
+    kube.get<KustomizationInGit>(ROOT_KUSTOMIZATION),
+    kube.get<GitRepository>(ROOT_SOURCE),
+  ])
   const { name, namespace, ...kind } = ROOT_KUSTOMIZATION
   const root = live
     ? merged(live, { spec: { patches: foreignPatches(live.spec?.patches) } })
     : { ...kind, metadata: { name, namespace } }
-  const fromRoot = (layer: Layer, path: string, sources: Sources): Sync =>
-    syncOf(layer, { ...source, path }, repository, (objects) => childrenIn(objects, sources))
+  const fromRoot = (owner: KustomizationInGit, path: string, sources: Sources): Sync =>
+    syncOf(owner, { ...source, path }, repository, (objects) => childrenIn(objects, sources))
 
   const childrenIn = (objects: readonly Manifest[], inherited: Sources): (Sync | UnknownSync)[] => {
     const repositories: GitRepository[] = objects.filter((object) => isKind(object, KINDS.gitRepository))
     const sources = new Map([...inherited, ...repositories.map((one) => [idOf(one.metadata), one] as const)])
-    return objects.flatMap((owner: Layer): Sync | UnknownSync | [] => {
+    return objects.flatMap((owner: KustomizationInGit): Sync | UnknownSync | [] => {
       if (owner.spec?.suspend) return []
       if (isKind(owner, KINDS.helmRelease) || isKind(owner, KINDS.resourceSet))
         return { owner, reason: 'only its controller can render it' }
@@ -96,7 +99,7 @@ function idOf({ namespace = FLUX_NAMESPACE, name }: { namespace?: string; name: 
 }
 
 function syncOf(
-  owner: Layer,
+  owner: KustomizationInGit,
   given: GitSource,
   repository: GitRepository | undefined,
   childrenIn: Sync['childrenIn'],
@@ -107,7 +110,7 @@ function syncOf(
     const reshaping = RESHAPING_FIELDS.find((field) => field in (repository?.spec ?? {}))
     if (reshaping) throw new CannotRender(`its GitRepository sets ${reshaping}`)
     try {
-      return await renderLayer(job, source.path, owner)
+      return await renderKustomization(job, source.path, owner)
     } catch (error) {
       if (!(error instanceof OptionMissing)) throw error
       const fix = 'Replace helmCharts with a HelmRelease and a source for its chart.'
@@ -117,7 +120,7 @@ function syncOf(
   return { owner, source, prunes: owner.spec?.prune === true, render, childrenIn }
 }
 
-async function renderLayer(job: RenderJob, path: string, { spec = {} }: Layer): Promise<Rendered> {
+async function renderKustomization(job: RenderJob, path: string, { spec = {} }: KustomizationInGit): Promise<Rendered> {
   const { targetNamespace: namespace, patches, images, commonMetadata } = spec
   if (spec.namePrefix || spec.nameSuffix) throw new CannotRender('it sets namePrefix or nameSuffix')
   const folder = join(job.checkout.folder, path)

@@ -20,7 +20,7 @@ export function resourceSetVerdict(set: Applier, isInstalling: boolean): Verdict
   // The object that fails the check is a node too, and is named first.
   if (message.includes('health check failed'))
     return suspect({ ...problem, code: 'SYNC_UNHEALTHY' }, UNHEALTHY_GRACE_MS)
-  // An input provider that another layer has yet to bring stalls it too.
+  // An input provider that another Kustomization has yet to bring stalls it too.
   if (isInstalling) return stillInstalling(cause)
   return currentCondition(set, 'Stalled')?.status === 'True' ? failed(problem) : suspect(problem, STALE_GRACE_MS)
 }

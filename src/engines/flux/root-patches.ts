@@ -47,11 +47,11 @@ async function setPatches({ writer }: Run, patches: readonly RootPatch[]): Promi
 
 async function awaitFetch(run: Run, target: SyncTarget): Promise<void> {
   const [goal, attempts] = [new SyncGoal(target), new Attempts(run)]
-  const standing = { isRoot: true, isDue: true, isIgnored: false, isInstalling: false }
+  const situation = { isRoot: true, isDue: true, isIgnored: false, isInstalling: false }
   await run.waits.until(describe(ROOT_SOURCE), async (read) => {
     const repository = await read.get<GitRepository>(ROOT_SOURCE)
     if (!repository) return waiting('it does not exist')
     await goal.follow(fetchedCommit(repository))
-    return attempts.judgeSource(repository, goal.commit, standing)
+    return attempts.judgeSource(repository, goal.commit, situation)
   })
 }

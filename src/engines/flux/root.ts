@@ -29,11 +29,11 @@ import {
 import {
   fluxUrlOf,
   gitRefOf,
-  leftoversOf,
   revisionOf,
   revisionProblem,
   ROOT_SOURCE,
   rootSource,
+  staleFieldsPatch,
   type GitRepository,
   type SourceAccess,
 } from './source.ts'
@@ -73,7 +73,10 @@ export async function checkTarget(run: Run, { source: { repo, revision }, kind }
   ])
 }
 
-/** With one of its two objects deleted, the root no longer says what it synced. Only a record that fits the other does. */
+/**
+ * Asks for gitops-repo if the root's source or its Kustomization was deleted, since the other alone does not say what
+ * the cluster synced. The source that the metadata records will do, if it agrees with the object that is left.
+ */
 export async function refuseHalfRoot(preflight: Preflight): Promise<void> {
   const {
     kube,
@@ -196,8 +199,8 @@ async function applySource(run: Run, { source: { repo, revision, path }, kind }:
   if (synced) changes.explain(describe(ROOT_SOURCE), sourceDrift(synced, { repo: fluxUrlOf(repo), revision, path }))
   const ref = gitRefOf(revision, kind, repository?.spec?.ref)
   // This patch comes first, so that Flux never takes the old repository's credential to the new one.
-  if (repository && leftoversOf(repository, repo, ref)) {
-    await writer.edit<GitRepository>(ROOT_SOURCE, (live) => leftoversOf(live, repo, ref))
+  if (repository && staleFieldsPatch(repository, repo, ref)) {
+    await writer.edit<GitRepository>(ROOT_SOURCE, (live) => staleFieldsPatch(live, repo, ref))
   }
   await writer.ensure(repository, rootSource(repo, ref, access), FORCE)
   // Without a request, a Ready from before would vouch for a credential that Flux has never used.

@@ -31,7 +31,7 @@ export interface GitRepository extends Source {
 
 const VERSION = /^v?\d+(\.\d+)*([-+].*)?$/
 /** Flux would read `x` and `x-ray` as ranges too, but they are more likely to be branches. */
-const WORD = /^v?x/i
+const LIKE_A_BRANCH = /^v?x/i
 
 export function rootSource(repo: string, ref: GitRef, access: SourceAccess): Manifest {
   const { apiVersion, kind, name, namespace } = ROOT_SOURCE
@@ -43,7 +43,7 @@ export function rootSource(repo: string, ref: GitRef, access: SourceAccess): Man
  * An apply leaves the fields that others have set. This patch removes the two that would do harm: a ref that outranks
  * ours, and the Secret of another repository.
  */
-export function leftoversOf({ spec = {} }: GitRepository, repo: string, ref: GitRef): object | undefined {
+export function staleFieldsPatch({ spec = {} }: GitRepository, repo: string, ref: GitRef): object | undefined {
   const otherRefs = Object.keys(spec.ref ?? {}).filter((field) => !(field in ref))
   const isMoving = spec.secretRef !== undefined && !sameRepository(spec.url ?? '', fluxUrlOf(repo))
   if (otherRefs.length === 0 && !isMoving) return undefined
@@ -68,7 +68,7 @@ export function gitRefOf(revision: string, kind?: RevisionKind, live?: GitRef): 
   if (kind === 'tag') return { tag: revision }
   if (kind) return { branch: revision }
   if (live && revisionOf(live) === revision) return live
-  if (isRange(revision) && !WORD.test(revision)) return { semver: revision }
+  if (isRange(revision) && !LIKE_A_BRANCH.test(revision)) return { semver: revision }
   return VERSION.test(revision) ? { tag: revision } : { branch: revision }
 }
 

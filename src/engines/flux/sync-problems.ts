@@ -110,7 +110,7 @@ const CHILD_FIXES: Readonly<Record<string, string>> = {
 }
 const CHILD_APPLY_ERRORS = APPLY_ERRORS.map((row) => ({ ...row, fix: CHILD_FIXES[row.cause] ?? row.fix }))
 
-export interface Attempt {
+export interface AttemptFacts {
   /** Flux has tried again since everything was in place. */
   readonly isFresh: boolean
   /** An operator, or another part of the tree, may still bring what is missing. */
@@ -129,7 +129,7 @@ export function fetchVerdict(source: KubeObject, { reason, message = '' }: Condi
 export function applyVerdict(
   kustomization: KubeObject,
   { reason, message = '' }: Condition,
-  { isFresh, isInstalling }: Attempt,
+  { isFresh, isInstalling }: AttemptFacts,
 ): Verdict {
   const namespace = terminatingNamespaceIn(message)
   if (namespace) {

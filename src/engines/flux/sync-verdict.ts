@@ -12,12 +12,12 @@ import {
 import { commitOf, currentCondition, isReady, notReady, ownFailure, type FluxObject } from './objects.ts'
 import { hasOpenRequest } from './reconcile-request.ts'
 import type { GitRepository, Source } from './source.ts'
-import { applyVerdict, fetchVerdict, STALE_GRACE_MS, type Attempt } from './sync-problems.ts'
+import { applyVerdict, fetchVerdict, STALE_GRACE_MS, type AttemptFacts } from './sync-problems.ts'
 
 export const FETCHING = waiting('Flux is reading the repository')
 
 /** Why Flux will not sync the root however long the run waits, if that is so. */
-export function barrier(repository: GitRepository, root: Kustomization): Verdict | undefined {
+export function rootBarrier(repository: GitRepository, root: Kustomization): Verdict | undefined {
   const deleted = [root, repository].find(({ metadata }) => metadata.deletionTimestamp)
   if (deleted) {
     return failed({
@@ -47,7 +47,11 @@ export function sourceVerdict(source: Source, commit: string | undefined, isInst
 }
 
 /** Ready only if the current spec is applied at `revision`, which is the source's, and Flux's health check has passed. */
-export function kustomizationVerdict(live: Kustomization, revision: string | undefined, attempt: Attempt): Verdict {
+export function kustomizationVerdict(
+  live: Kustomization,
+  revision: string | undefined,
+  attempt: AttemptFacts,
+): Verdict {
   if (!hasOpenRequest(live)) {
     const failure = ownFailure(live)
     if (failure) return applyVerdict(live, failure, attempt)

@@ -10,23 +10,23 @@ import { sourceChanged, SyncGoal } from '../sync-goal.ts'
 import { Attempts } from './attempts.ts'
 import {
   controllerVerdicts,
+  deploymentNamed,
   HELM_CONTROLLER,
   KUSTOMIZE_CONTROLLER,
   LEASES,
-  named,
   readControllers,
   SYNC_CONTROLLERS,
 } from './controllers.ts'
 import { sharedFieldsNotice } from './field-ownership.ts'
-import { Inspection, type SyncState } from './inspection.ts'
+import { Inspection, type WaitMemory } from './inspection.ts'
 import { INSTANCE, instanceVerdict, type Instance } from './instance.ts'
 import { ROOT_KUSTOMIZATION, rootOf, type Kustomization } from './kustomization.ts'
 import { FLUX_NAMESPACE } from './objects.ts'
-import { Routine } from './routine.ts'
+import { ReadinessMemory } from './readiness-memory.ts'
 import { findCiphertext } from './sops.ts'
 import { fluxUrlOf, ROOT_SOURCE, type GitRepository } from './source.ts'
 import { SyncProgress } from './sync-progress.ts'
-import { barrier, fetchedCommit, isBehind, syncState } from './sync-verdict.ts'
+import { fetchedCommit, isBehind, rootBarrier, syncState } from './sync-verdict.ts'
 
 /** A Lease and a health check age without any event. */
 const RECHECK_MS = 10_000
@@ -45,7 +45,7 @@ export function awaitTree(run: Run, wait: TreeWait, listener: SyncListener): Pro
 }
 
 class TreeSync {
-  readonly #state: SyncState
+  readonly #state: WaitMemory
   readonly #wait: TreeWait
   readonly #listener: SyncListener
   /** At the last look, a child was still at work, and may bring what another lacks. */
@@ -59,7 +59,7 @@ class TreeSync {
       goal,
       attempts: new Attempts(run),
       progress: new SyncProgress(run),
-      routine: new Routine(),
+      readiness: new ReadinessMemory(),
     }
     this.#wait = wait
     this.#listener = listener
@@ -85,7 +85,7 @@ class TreeSync {
       { ...found, ...(progress.mayLackInventory(root) && { appliedCommit: undefined }) },
       read,
     )
-    const barred = barrier(repository, root)
+    const barred = rootBarrier(repository, root)
     if (barred) return [barred]
     if (!sameSource(found.source, goal.source)) return [sourceChanged(run, found.source)]
     const controllers = await judgeControllers(SYNC_CONTROLLERS)
@@ -96,7 +96,7 @@ class TreeSync {
     if (!areReady(helm)) return helm
     if (!areReady(verdicts)) return verdicts
     failOn(await findCiphertext(run, root))
-    const notice = sharedFieldsNotice(named(deployments, KUSTOMIZE_CONTROLLER), this.#wait.operators.overlay)
+    const notice = sharedFieldsNotice(deploymentNamed(deployments, KUSTOMIZE_CONTROLLER), this.#wait.operators.overlay)
     // The instance is judged last, since the commit that is being synced may be the one that mends the instance.
     const verdict = instanceVerdict(instance)
     if (notice && verdict.state === 'ready') run.log.notice(notice)

@@ -9,7 +9,7 @@ export const NAMESPACE_LABEL = 'kustomize.toolkit.fluxcd.io/namespace'
 export const FLUX_MANAGER = 'kustomize-controller'
 
 /** Whether a Kustomization has ever applied the object. */
-export function isLabelled({ metadata }: KubeObject): boolean {
+export function hasFluxLabels({ metadata }: KubeObject): boolean {
   return metadata.labels?.[NAME_LABEL] !== undefined
 }
 
@@ -20,13 +20,13 @@ export function isTrackedByRoot({ metadata: { labels } }: KubeObject): boolean {
 /** A credential that may not list every Kustomization has only the labels to go by. */
 export async function readTracking(read: Reader): Promise<Tracking> {
   const kustomizations = await read.list<Kustomization>(KINDS.kustomization).catch(unlessForbidden)
-  return kustomizations ? trackingBy(kustomizations) : { isTracked: isLabelled, isTrackedByRoot }
+  return kustomizations ? trackingBy(kustomizations) : { isTracked: hasFluxLabels, isTrackedByRoot }
 }
 
 /** Flux leaves its labels on an object that has left git, so the Kustomization that they name has to list it too. */
 export function trackingBy(kustomizations: readonly Kustomization[]): Tracking {
   const isTracked = (object: KubeObject): boolean => {
-    if (!isLabelled(object)) return false
+    if (!hasFluxLabels(object)) return false
     const { [NAME_LABEL]: name, [NAMESPACE_LABEL]: namespace } = object.metadata.labels ?? {}
     const owner = kustomizations.find(({ metadata }) => metadata.name === name && metadata.namespace === namespace)
     // A deleted root is made again by this run, and then takes back its objects.

@@ -2,8 +2,8 @@ import { describe, expect, test } from '@jest/globals'
 import { leaderVerdict } from '../../../../src/engines/flux/controllers.ts'
 import { releaseVerdict } from '../../../../src/engines/flux/helm-release.ts'
 import { healthOf } from '../../../../src/engines/flux/object-health.ts'
+import { ReadinessMemory } from '../../../../src/engines/flux/readiness-memory.ts'
 import { resourceSetVerdict } from '../../../../src/engines/flux/resource-set.ts'
-import { Routine } from '../../../../src/engines/flux/routine.ts'
 import { follows } from '../../../../src/engines/flux/source.ts'
 import { KINDS } from '../../../../src/kube/kinds.ts'
 import { safeHelmMessage } from '../../../../src/manifests/helm-message.ts'
@@ -123,8 +123,8 @@ describe('a Kustomization that is reconciling', () => {
     ['another spec', false, [READY, layer({ ...BUSY, observedGeneration: 3 }, {}, { generation: 3 })]],
     ['as a new object of that name', false, [READY, layer(BUSY, {}, { uid: 'new' })]],
   ])('%s counts as ready: %s', (_, expected, looks) => {
-    const routine = new Routine()
-    expect(looks.map((live) => routine.countsAsReady(live)).at(-1)).toBe(expected)
+    const readiness = new ReadinessMemory()
+    expect(looks.map((live) => readiness.countsAsReady(live)).at(-1)).toBe(expected)
   })
 })
 

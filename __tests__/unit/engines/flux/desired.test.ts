@@ -8,7 +8,13 @@ import {
   sshProblems,
 } from '../../../../src/engines/flux/secrets.ts'
 import { isEncrypted } from '../../../../src/engines/flux/sops.ts'
-import { fluxUrlOf, gitRefOf, leftoversOf, revisionOf, revisionProblem } from '../../../../src/engines/flux/source.ts'
+import {
+  fluxUrlOf,
+  gitRefOf,
+  revisionOf,
+  revisionProblem,
+  staleFieldsPatch,
+} from '../../../../src/engines/flux/source.ts'
 import { trackingBy } from '../../../../src/engines/flux/tracking.ts'
 import { readPlainTree } from '../../../../src/manifests/plain-tree.ts'
 import { decodeData } from '../../../sandbox/api/objects.ts'
@@ -99,8 +105,8 @@ describe("the repository's Secret", () => {
 
 test("another repository's Secret does not move to the new one", () => {
   const live = { spec: { url: REPO, ref: { branch: 'main' }, secretRef: { name: 'theirs' } } }
-  expect(leftoversOf(live, REPO, { branch: 'main' })).toBeUndefined()
-  expect(leftoversOf(live, 'https://other.example/a.git', { branch: 'main' }).spec.secretRef).toBeNull()
+  expect(staleFieldsPatch(live, REPO, { branch: 'main' })).toBeUndefined()
+  expect(staleFieldsPatch(live, 'https://other.example/a.git', { branch: 'main' }).spec.secretRef).toBeNull()
 })
 
 describe('the root', () => {

@@ -2,8 +2,8 @@ import { describe, expect, test } from '@jest/globals'
 import { foreignFlux, foreignInstance, instanceVerdict } from '../../../../src/engines/flux/instance.ts'
 import {
   acrossRetries,
-  barrier,
   kustomizationVerdict,
+  rootBarrier,
   sourceVerdict,
   syncState,
 } from '../../../../src/engines/flux/sync-verdict.ts'
@@ -94,10 +94,10 @@ test('an ExternalArtifact goes by the generation of its condition, and takes no 
 test('a root or a source that is suspended or being deleted ends the wait', () => {
   const [fine, suspended] = [object([READY]), object([READY], { spec: { suspend: true } })]
   const deleted = object([READY], { metadata: { deletionTimestamp: 'now', finalizers: ['flux'] } })
-  expect(barrier(fine, fine)).toBeUndefined()
-  expect(barrier(suspended, fine).problem.fix).toContain('flux resume source git cluster-config')
-  expect(barrier(fine, suspended).problem.fix).toContain('flux resume kustomization cluster-config')
-  expect(barrier(deleted, suspended)).toMatchObject({ state: 'failed', problem: { code: 'SYNC_DISABLED' } })
+  expect(rootBarrier(fine, fine)).toBeUndefined()
+  expect(rootBarrier(suspended, fine).problem.fix).toContain('flux resume source git cluster-config')
+  expect(rootBarrier(fine, suspended).problem.fix).toContain('flux resume kustomization cluster-config')
+  expect(rootBarrier(deleted, suspended)).toMatchObject({ state: 'failed', problem: { code: 'SYNC_DISABLED' } })
 })
 
 test.each([

@@ -9,7 +9,7 @@ import { hasOpenRequest } from './reconcile-request.ts'
  * Its status then looks just as it does in a retry after a failure, so only one that was seen Ready is believed.
  * Sources and HelmReleases stay Ready unless they have work to do.
  */
-export class Routine {
+export class ReadinessMemory {
   /** By object: the state in which it was last Ready, unless it has failed since. */
   readonly #wasReady = new Map<string, string>()
 
@@ -22,7 +22,7 @@ export class Routine {
   }
 }
 
-/** Flux also holds an object back when its interval falls into the routine of a dependency. */
+/** Whether Flux is only reconciling the object again, or holds it back while it does that with a dependency. */
 function isRepeating(live: Applier): boolean {
   const { status, reason } = currentCondition(live, 'Ready') ?? {}
   return status === 'Unknown' || (reason === 'DependencyNotReady' && isKind(live, KINDS.kustomization))
