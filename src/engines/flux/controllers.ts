@@ -1,5 +1,6 @@
 import type { Problem } from '../../core/problem.ts'
 import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { getEach } from '../../kube/by-name.ts'
 import type { Clock } from '../../kube/client.ts'
 import { KINDS, type Deployment, type Lease, type Pod } from '../../kube/kinds.ts'
 import { missingLeader } from '../../kube/lease.ts'
@@ -30,11 +31,8 @@ interface Installation {
 }
 
 /** Returns the Deployments that exist. They are read by name, since `verify` need not have the right to list them. */
-export async function readControllers(read: Reader, names: readonly string[]): Promise<Deployment[]> {
-  const found = await Promise.all(
-    names.map((name) => read.get<Deployment>({ ...KINDS.deployment, namespace: FLUX_NAMESPACE, name })),
-  )
-  return found.filter((deployment) => deployment !== undefined)
+export function readControllers(read: Reader, names: readonly string[]): Promise<Deployment[]> {
+  return getEach<Deployment>(read, { ...KINDS.deployment, namespace: FLUX_NAMESPACE }, names)
 }
 
 /** Whether the named controllers have their pods. Without them, Flux's objects keep their last status for ever. */

@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../core/get-or-insert.ts'
 import type { Settings } from '../../core/settings.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind, keyOf, refOf, type Ref } from '../../kube/objects.ts'
@@ -55,14 +56,10 @@ export class Graph {
   /** What a Kustomization has applied. Returns undefined until it has applied the revision of its source. */
   membersOf(live: Kustomization): Promise<Member[] | undefined> {
     const { members, progress } = this.#parts
-    const key = keyOf(refOf(live))
-    const found =
-      this.#members.get(key) ??
-      this.sourceOf(live).then((source) =>
-        progress.isApplied(live, source?.status?.artifact?.revision) ? members.ofKustomization(live) : undefined,
-      )
-    this.#members.set(key, found)
-    return found
+    return getOrInsert(this.#members, keyOf(refOf(live)), async () => {
+      const source = await this.sourceOf(live)
+      return progress.isApplied(live, source?.status?.artifact?.revision) ? members.ofKustomization(live) : undefined
+    })
   }
 
   /** Follows what an object waits for, and what that waits for in turn. */

@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../core/get-or-insert.ts'
 import type { Clock } from '../../kube/client.ts'
 import { describe } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
@@ -33,9 +34,7 @@ export class SyncProgress {
   /** Flux announces a commit's health check a moment before it writes that commit's inventory, and nothing marks the two. */
   mayLackInventory(live: Kustomization): boolean {
     if (!isCheckingHealth(live) || this.isHeldUp(live)) return false
-    const key = attemptOf(live)
-    const seenAt = this.#checkSeenAt.get(key) ?? performance.now()
-    this.#checkSeenAt.set(key, seenAt)
+    const seenAt = getOrInsert(this.#checkSeenAt, attemptOf(live), () => performance.now())
     return performance.now() - seenAt < this.#inventoryLagMs
   }
 

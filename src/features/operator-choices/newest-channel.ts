@@ -1,9 +1,9 @@
-import coerce from 'semver/functions/coerce.js'
 import { ready, waiting } from '../../core/verdict.ts'
 import { describe } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
 import { readCatalogs, readOffers } from '../operators/observe.ts'
 import { offerFor, type PackageManifest } from '../operators/olm/catalog.ts'
+import { compareVersions } from '../operators/olm/channels.ts'
 import { catalogOutage } from '../operators/olm/resolution.ts'
 import type { Subscription } from '../operators/olm/subscription.ts'
 import type { Choice } from './choice.ts'
@@ -86,9 +86,4 @@ async function awaitOffer(run: Run, subscription: Subscription): Promise<Package
     return { ...waiting("OLM's package server does not list its channels yet"), recheckMs: POLL_MS }
   })
   return offer
-}
-
-function compareVersions(a: string | undefined, b: string): number {
-  const [first, second] = [coerce(a), coerce(b)]
-  return first && second ? first.compare(second) : 0
 }

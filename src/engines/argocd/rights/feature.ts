@@ -7,18 +7,13 @@ import { KINDS } from '../../../kube/kinds.ts'
 import { groupOf, isKind, secretValue } from '../../../kube/objects.ts'
 import type { Feature } from '../../../run/feature.ts'
 import type { Run } from '../../../run/run.ts'
-import { ARGOCD_NAMESPACE } from '../application.ts'
 import type { ArgoCdModel } from '../forecast/model.ts'
+import { secretsOfType } from '../secrets.ts'
 import { findDenials, type Denial } from './denials.ts'
 import { forbiddenProblem } from './problem.ts'
 
 /** No controller of these groups grants rights to Argo CD. */
 const PLATFORM_GROUPS = /^[^.]*$|\.(k8s\.io|openshift\.io|coreos\.com)$/
-const CLUSTER_SECRETS = {
-  ...KINDS.secret,
-  namespace: ARGOCD_NAMESPACE,
-  labelSelector: 'argocd.argoproj.io/secret-type=cluster',
-}
 
 /** Fails the run on a write that Argo CD's application controller is certain to be refused. */
 export function controllerRights(feature: ComingSyncFeature<ArgoCdModel>): Feature<void> {
@@ -53,7 +48,7 @@ async function findMissingRights(run: Run, coming: ComingSync<ArgoCdModel>): Pro
 /** Argo CD may impersonate, or hold a credential of its own for this cluster. */
 async function syncsAsAnother({ kube }: Run, { model }: ComingSync<ArgoCdModel>): Promise<boolean> {
   if (model.settings.impersonates) return true
-  return (await kube.list(CLUSTER_SECRETS)).some(
+  return (await kube.list(secretsOfType('cluster'))).some(
     (secret) =>
       secretValue(secret, 'server')?.startsWith('https://kubernetes.default.svc') &&
       /"(bearerToken|password)": *"[^"]/.test(secretValue(secret, 'config') ?? ''),
