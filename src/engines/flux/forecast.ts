@@ -1,4 +1,4 @@
-import { outcomeOf } from '../../features/coming-sync/dry-run.ts'
+import { dryRunOutcome } from '../../features/coming-sync/dry-run.ts'
 import { comingSync, syncChecks } from '../../features/coming-sync/feature.ts'
 import type { Prediction, SyncModel, SyncObject, Treatment } from '../../features/coming-sync/sync-model.ts'
 import { syncPlan } from '../../features/sync-plan/feature.ts'
@@ -44,7 +44,7 @@ async function predict(run: Run, { sync, manifest }: SyncObject, live: KubeObjec
   const wanted = merged(withoutStringData(manifest), { metadata: { labels: marks } })
   const dryRun = run.kube.apply(wanted, { dryRun: true, force: true, fieldManager: FLUX_MANAGER })
   const adopts = marks[NAME_LABEL] !== sync.owner.name || marks[NAMESPACE_LABEL] !== sync.owner.namespace
-  return { ...(await outcomeOf(run, dryRun, merged(live, wanted))), adopts }
+  return { ...(await dryRunOutcome(run, dryRun, merged(live, wanted))), adopts }
 }
 
 function dependentsOf(live: Deletable): Ref[] {

@@ -5,7 +5,7 @@ import type { RenderedSync, Unchecked } from '../rendering/rendering.ts'
 import type { SyncModel, SyncObject } from './sync-model.ts'
 
 /** An object of the coming sync, with what the cluster knows of its kind. */
-export interface Target extends SyncObject {
+export interface TargetObject extends SyncObject {
   /** It is missing for a kind that neither the cluster, nor a CRD or an operator of the commit is known to have. */
   readonly resource?: Resource
   readonly isServed: boolean
@@ -14,7 +14,7 @@ export interface Target extends SyncObject {
 interface Parts<Model> {
   readonly model: Model
   readonly syncs: readonly RenderedSync[]
-  readonly targets: readonly Target[]
+  readonly targets: readonly TargetObject[]
   readonly unchecked: readonly Unchecked[]
   /** What the run itself applies before the sync. */
   readonly firstInstall: readonly Manifest[]
@@ -27,7 +27,7 @@ export class ComingSync<Model extends SyncModel = SyncModel> {
   readonly model: Model
   readonly syncs: readonly RenderedSync[]
   /** Without the objects that the engine skips. */
-  readonly targets: readonly Target[]
+  readonly targets: readonly TargetObject[]
   readonly unchecked: readonly Unchecked[]
   readonly firstInstall: readonly Manifest[]
   readonly isUnderWay: boolean
@@ -56,11 +56,11 @@ export class ComingSync<Model extends SyncModel = SyncModel> {
   }
 
   /** The form in which the run itself applies the target, if it does. */
-  installedFirst({ manifest }: Target): Manifest | undefined {
+  installedFirst({ manifest }: TargetObject): Manifest | undefined {
     return this.#firstInstallByKey.get(keyOf(refOf(manifest)))
   }
 
-  async liveOf({ manifest, isServed }: Target): Promise<KubeObject | undefined> {
+  async liveOf({ manifest, isServed }: TargetObject): Promise<KubeObject | undefined> {
     if (!isServed) return undefined
     const ref = refOf(manifest)
     return getOrInsert(this.#live, keyOf(ref), () => this.#read.get(ref))

@@ -1,10 +1,10 @@
 import type { KubeObject } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
-import { refusalOf } from './findings.ts'
+import { causeOfRefusal } from './findings.ts'
 import type { Prediction } from './sync-model.ts'
 
 /** Returns the outcome of a dry run, which has the server's defaults. If that is refused, `estimate` stands in for it. */
-export async function outcomeOf(
+export async function dryRunOutcome(
   run: Run,
   dryRun: Promise<KubeObject>,
   estimate: KubeObject,
@@ -12,6 +12,6 @@ export async function outcomeOf(
   try {
     return { after: await dryRun }
   } catch (error) {
-    return { after: estimate, refusal: refusalOf(run, error) }
+    return { after: estimate, refusal: causeOfRefusal(run, error) }
   }
 }

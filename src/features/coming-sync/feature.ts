@@ -3,7 +3,7 @@ import { together } from '../../core/problem.ts'
 import type { Feature, Preflight } from '../../run/feature.ts'
 import { overlay } from '../overlay/feature.ts'
 import { ComingSync } from './coming-sync.ts'
-import { judge, refusalOf } from './findings.ts'
+import { causeOfRefusal, reportFindings } from './findings.ts'
 import { findMissingNamespaces } from './missing-namespaces.ts'
 import { findSubscriptionProblems } from './subscriptions.ts'
 import type { ReadSyncModel, SyncModel } from './sync-model.ts'
@@ -14,24 +14,24 @@ import { findUnknownKinds } from './unknown-kinds.ts'
 export type ComingSyncFeature<Model extends SyncModel = SyncModel> = Feature<ComingSync<Model> | undefined>
 
 /** The parts of a feature that only looks at the coming sync. What it may not read goes unchecked. */
-export const ONLY_LOOKS = { rights: () => [], preview: () => ({}), diagnostics: () => ({}) }
+export const READ_ONLY = { rights: () => [], preview: () => ({}), diagnostics: () => ({}) }
 
 /** Finds out what an engine will apply. Each engine makes this feature once, for the features that build on it. */
 export function comingSync<Model extends SyncModel>(readModel: ReadSyncModel<Model>): ComingSyncFeature<Model> {
-  return { ...ONLY_LOOKS, decide: (preflight) => readComingSync(preflight, readModel) }
+  return { ...READ_ONLY, decide: (preflight) => readComingSync(preflight, readModel) }
 }
 
 /** Fails the run on a Subscription, a kind or a namespace that the sync is certain to fail on. */
 export function syncChecks(feature: ComingSyncFeature): Feature<void> {
   return {
-    ...ONLY_LOOKS,
+    ...READ_ONLY,
     async decide(preflight) {
       const coming = await preflight.decisionOf(feature)
       if (!coming) return
       await together([
-        judge(preflight, coming, "the commit's Subscriptions", findSubscriptionProblems(preflight, coming)),
-        judge(preflight, coming, "the commit's kinds", findUnknownKinds(preflight, coming)),
-        judge(preflight, coming, "the commit's namespaces", findMissingNamespaces(preflight, coming)),
+        reportFindings(preflight, coming, "the commit's Subscriptions", findSubscriptionProblems(preflight, coming)),
+        reportFindings(preflight, coming, "the commit's kinds", findUnknownKinds(preflight, coming)),
+        reportFindings(preflight, coming, "the commit's namespaces", findMissingNamespaces(preflight, coming)),
       ])
     },
   }
@@ -55,7 +55,9 @@ async function readComingSync<Model extends SyncModel>(
     const targets = await resolveTargets(kube, objects, firstInstall)
     return new ComingSync(kube, { model, syncs, targets, unchecked: rendering.unchecked, firstInstall, isUnderWay })
   } catch (error) {
-    log.warning(`What the sync will apply was not compared with the cluster, because ${refusalOf(preflight, error)}.`)
+    log.warning(
+      `What the sync will apply was not compared with the cluster, because ${causeOfRefusal(preflight, error)}.`,
+    )
     return undefined
   }
 }

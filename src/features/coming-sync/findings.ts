@@ -2,7 +2,7 @@ import { failOn, Failure, listOf, type Problem } from '../../core/problem.ts'
 import type { RunContext } from '../../core/run-context.ts'
 import { describe } from '../../kube/objects.ts'
 import type { RenderedSync } from '../rendering/rendering.ts'
-import type { ComingSync, Target } from './coming-sync.ts'
+import type { ComingSync, TargetObject } from './coming-sync.ts'
 
 /** Something in the commit that the sync will stumble over. */
 export interface Finding {
@@ -13,14 +13,14 @@ export interface Finding {
 }
 
 /** Fails on what is certain and not ignored, and warns of the rest. A check that the cluster refuses is a notice. */
-export async function judge(
+export async function reportFindings(
   run: RunContext,
   coming: Pick<ComingSync, 'isUnderWay'>,
   subject: string,
   check: Promise<readonly Finding[]>,
 ): Promise<void> {
   const findings = await check.catch((error: unknown) => {
-    run.log.notice(`Not checked before the sync: ${subject}, because ${refusalOf(run, error)}.`)
+    run.log.notice(`Not checked before the sync: ${subject}, because ${causeOfRefusal(run, error)}.`)
     return []
   })
   const certain: Problem[] = []
@@ -35,19 +35,19 @@ export async function judge(
   failOn(certain)
 }
 
-/** For `catch`, on a request that the run can do without. It throws a bug, a timeout and a cancellation again. */
-export function refusalOf({ deadline }: RunContext, error: unknown): string {
+/** For `catch`: returns why a request that the run can do without has failed. A bug or the deadline is thrown again. */
+export function causeOfRefusal({ deadline }: RunContext, error: unknown): string {
   if (!(error instanceof Failure) || deadline.signal.aborted) throw error
   return error.problems.map(({ cause }) => cause).join('; ')
 }
 
 /** The end of a cause that several objects share. */
-export function sameFor(others: readonly Target[]): string {
+export function sameFor(others: readonly TargetObject[]): string {
   return others.length > 0 ? ` (the same for ${listOf(others.map(({ manifest }) => describe(manifest)))})` : ''
 }
 
-/** A problem that only hooks have may never show. */
-export function doubtAboutHooks(targets: readonly Target[]): string | undefined {
+/** Returns a doubt if all the objects are hooks, since the sync may never run them. */
+export function doubtAboutHooks(targets: readonly TargetObject[]): string | undefined {
   const areHooks = targets.every(({ treatment }) => treatment === 'hook')
   return areHooks ? 'a hook runs only when the sync has something to change' : undefined
 }

@@ -1,7 +1,7 @@
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
-import type { ComingSync, Target } from './coming-sync.ts'
+import type { ComingSync, TargetObject } from './coming-sync.ts'
 import { doubtAboutHooks, sameFor, type Finding } from './findings.ts'
 import { findInstaller } from './side-effects.ts'
 
@@ -10,9 +10,9 @@ import { findInstaller } from './side-effects.ts'
  * any other missing one gives only a notice.
  */
 export async function findMissingNamespaces(run: Run, coming: ComingSync): Promise<Finding[]> {
-  const homeless = await withoutNamespace(run, coming)
-  const installer = homeless.some(namespaceOf) ? await findInstaller(run, coming, homeless) : undefined
-  const groups = Map.groupBy(homeless, (target) => [namespaceOf(target), describe(target.sync.owner)].join())
+  const lacking = await withoutNamespace(run, coming)
+  const installer = lacking.some(namespaceOf) ? await findInstaller(run, coming, lacking) : undefined
+  const groups = Map.groupBy(lacking, (target) => [namespaceOf(target), describe(target.sync.owner)].join())
 
   return [...groups.values()].flatMap(([first, ...others]): Finding[] => {
     if (!first) return []
@@ -31,11 +31,11 @@ export async function findMissingNamespaces(run: Run, coming: ComingSync): Promi
   })
 }
 
-async function withoutNamespace({ kube, engine }: Run, coming: ComingSync): Promise<Target[]> {
+async function withoutNamespace({ kube, engine }: Run, coming: ComingSync): Promise<TargetObject[]> {
   const inCommit = coming.manifests.filter((one) => isKind(one, KINDS.namespace)).map(({ metadata }) => metadata.name)
   const known = new Set<string | undefined>([engine.namespace, ...inCommit])
-  // Of what the run itself applies, the operators feature names the Subscriptions and those that name no namespace.
-  const isNamedElsewhere = (target: Target): boolean =>
+  // The operators feature reports these among the run's own objects: Subscriptions, and objects without a namespace.
+  const isNamedElsewhere = (target: TargetObject): boolean =>
     coming.installedFirst(target) !== undefined && (isKind(target.manifest, KINDS.subscription) || !namespaceOf(target))
   const candidates = coming.targets.filter(
     (target) => target.resource?.namespaced && !known.has(namespaceOf(target)) && !isNamedElsewhere(target),
@@ -45,6 +45,6 @@ async function withoutNamespace({ kube, engine }: Run, coming: ComingSync): Prom
   return candidates.filter((target) => !live.some((one) => one && one.metadata.name === namespaceOf(target)))
 }
 
-function namespaceOf({ manifest }: Target): string | undefined {
+function namespaceOf({ manifest }: TargetObject): string | undefined {
   return manifest.metadata.namespace || undefined
 }

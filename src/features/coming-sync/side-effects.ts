@@ -7,7 +7,7 @@ import { isWiringHook } from '../external-secrets/hook.ts'
 import { ORIGINAL_CSVS } from '../operators/observe.ts'
 import { isRunning, type ClusterServiceVersion } from '../operators/olm/csv.ts'
 import { isSameSubscription, isSubscription, type Subscription } from '../operators/olm/subscription.ts'
-import type { ComingSync, Target } from './coming-sync.ts'
+import type { ComingSync, TargetObject } from './coming-sync.ts'
 
 /** No object of these groups makes a controller or a pod install anything. */
 const PASSIVE_GROUPS = /^(|policy|autoscaling|(rbac\.authorization|networking|storage|apiextensions)\.k8s\.io)$/
@@ -18,7 +18,7 @@ const PASSIVE_GROUPS = /^(|policy|autoscaling|(rbac\.authorization|networking|st
  */
 export async function findUnseenEffect(
   coming: ComingSync,
-  isActive: (target: Target) => boolean,
+  isActive: (target: TargetObject) => boolean,
 ): Promise<string | undefined> {
   const [unrendered] = coming.unchecked
   if (unrendered) return unrendered.object
@@ -44,9 +44,9 @@ function isRunningJob(live: Job): boolean {
 export async function findInstaller(
   { kube }: Run,
   coming: ComingSync,
-  stuck: readonly Target[] = [],
+  stuck: readonly TargetObject[] = [],
 ): Promise<string | undefined> {
-  const isActive = ({ manifest, resource }: Target): boolean =>
+  const isActive = ({ manifest, resource }: TargetObject): boolean =>
     resource !== undefined && (isKind(manifest, KINDS.pod) || !PASSIVE_GROUPS.test(groupOf(manifest)))
   const [effect, subscriptions, csvs, pods] = await Promise.all([
     findUnseenEffect(coming, (target) => isActive(target) && !stuck.includes(target)),

@@ -6,7 +6,7 @@ import { checkCatalog } from '../operators/olm/preflight.ts'
 import { isSameChoice, isSubscription, type Subscription } from '../operators/olm/subscription.ts'
 import { readListing } from '../operators/preflight.ts'
 import { Snapshot } from '../operators/snapshot.ts'
-import type { ComingSync, Target } from './coming-sync.ts'
+import type { ComingSync, TargetObject } from './coming-sync.ts'
 import type { Finding } from './findings.ts'
 
 /**
@@ -35,7 +35,7 @@ export async function findSubscriptionProblems(run: Run, coming: ComingSync): Pr
 }
 
 /** Returns the Subscription as the sync will leave it, if it then names another package, catalog or channel. */
-async function movedSubscription(coming: ComingSync, target: Target): Promise<Subscription | undefined> {
+async function movedSubscription(coming: ComingSync, target: TargetObject): Promise<Subscription | undefined> {
   const { manifest, treatment } = target
   if (!isSubscription(manifest) || coming.model.isEncrypted(manifest)) return undefined
   const isLikeGit = (other: KubeObject | undefined): boolean =>

@@ -7,7 +7,7 @@ import { readOffers } from '../operators/observe.ts'
 import { offerFor } from '../operators/olm/catalog.ts'
 import { channelOf } from '../operators/olm/channels.ts'
 import { isSubscription } from '../operators/olm/subscription.ts'
-import type { Target } from './coming-sync.ts'
+import type { TargetObject } from './coming-sync.ts'
 import type { SyncObject } from './sync-model.ts'
 
 /** Finds the kind of each object, and so its namespace. Of an object that a sync lists twice, the last one counts. */
@@ -15,20 +15,25 @@ export async function resolveTargets(
   kube: KubeClient,
   objects: readonly SyncObject[],
   firstInstall: readonly Manifest[],
-): Promise<Target[]> {
+): Promise<TargetObject[]> {
   const manifests = [...objects.map(({ manifest }) => manifest), ...firstInstall]
   const served = await Promise.all(objects.map(({ manifest }) => kube.resourceOf(manifest)))
   const owned = served.every(Boolean) ? [] : await readOwnedCrds(kube, manifests)
-  const targets = objects.map((object, index): Target => {
+  const targets = objects.map((object, index): TargetObject => {
     const resource = served[index] ?? definedBy(manifests, object.manifest) ?? ownedIn(owned, object.manifest)
-    return { ...object, manifest: placed(object, resource), resource, isServed: served[index] !== undefined }
+    return {
+      ...object,
+      manifest: withResolvedNamespace(object, resource),
+      resource,
+      isServed: served[index] !== undefined,
+    }
   })
-  const idOf = ({ sync, manifest }: Target): string =>
+  const idOf = ({ sync, manifest }: TargetObject): string =>
     [describe(sync.owner), groupOf(manifest), describe(manifest)].join()
   return [...new Map(targets.map((target) => [idOf(target), target])).values()]
 }
 
-function placed({ sync, manifest }: SyncObject, resource: Resource | undefined): Manifest {
+function withResolvedNamespace({ sync, manifest }: SyncObject, resource: Resource | undefined): Manifest {
   if (!resource) return manifest
   const namespace = resource.namespaced ? manifest.metadata.namespace || sync.namespace : null
   return merged(manifest, { metadata: { namespace } })

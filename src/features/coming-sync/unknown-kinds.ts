@@ -1,6 +1,6 @@
 import { describe, groupOf } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
-import type { ComingSync, Target } from './coming-sync.ts'
+import type { ComingSync, TargetObject } from './coming-sync.ts'
 import { doubtAboutHooks, sameFor, type Finding } from './findings.ts'
 import { findInstaller } from './side-effects.ts'
 
@@ -36,6 +36,6 @@ export async function findUnknownKinds(run: Run, coming: ComingSync): Promise<Fi
 }
 
 /** The group of a CRD has a dot. */
-function canBeCustom({ manifest }: Target): boolean {
+function canBeCustom({ manifest }: TargetObject): boolean {
   return groupOf(manifest).includes('.')
 }

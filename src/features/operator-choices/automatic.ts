@@ -83,7 +83,10 @@ async function firstChannel({ kube, engine, cluster, log }: Preflight, git: GitC
   return { chosen: newest ? [newest.choice] : [] }
 }
 
-/** A patch can only replace all of a Subscription's variables. In a user's repository it would hide those of later commits. */
+/**
+ * Takes PLATFORM=HyperShift off the Compliance Operator on a cluster that is not hosted. A user's repository gets only
+ * a warning, because the patch replaces all the variables, and would hide those of later commits.
+ */
 function platformChoices({ cluster, log }: Preflight, others: readonly Choice[], git: GitContents): Choice[] {
   const isSkipped = others.some(({ kind, package: name }) => kind === 'skip-operators' && name === NOT_HOSTED.package)
   const subscription = subscriptionsTo(NOT_HOSTED.package, git.objects).find(isToldHosted)

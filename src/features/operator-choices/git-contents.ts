@@ -22,7 +22,7 @@ export interface GitContents {
   readonly objects: readonly KubeObject[]
 }
 
-/** An audit fetches nothing. */
+/** Renders the root, or else estimates its objects. An audit always estimates, since it fetches nothing from git. */
 export async function readGitContents(
   preflight: Preflight,
   { source }: SyncTarget,
@@ -44,7 +44,7 @@ export async function readGitContents(
   return { ...known, isRendered: false, objects }
 }
 
-/** Only a cluster with choices pays for this request. */
+/** Returns the Subscriptions that the root syncs. Without choices nothing needs them, so the request is saved. */
 export async function readSyncedSubscriptions(
   { kube, engine, cluster }: Preflight,
   choices: readonly Choice[],

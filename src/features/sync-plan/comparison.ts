@@ -2,13 +2,13 @@ import { hasStatus } from '../../kube/api-error.ts'
 import { diffOf } from '../../kube/comparison.ts'
 import { describe, withoutStringData, type KubeObject } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
-import type { ComingSync, Target } from '../coming-sync/coming-sync.ts'
-import { refusalOf } from '../coming-sync/findings.ts'
+import type { ComingSync, TargetObject } from '../coming-sync/coming-sync.ts'
+import { causeOfRefusal } from '../coming-sync/findings.ts'
 import type { Prediction } from '../coming-sync/sync-model.ts'
 
 /** An object of git beside its live counterpart. */
 export interface Comparison extends Partial<Prediction> {
-  readonly target: Target
+  readonly target: TargetObject
   readonly live?: KubeObject
   /** Why the two could not be compared. */
   readonly obstacle?: string
@@ -18,7 +18,7 @@ export interface Comparison extends Partial<Prediction> {
   readonly isListed?: boolean
 }
 
-export async function compare(run: Run, coming: ComingSync, target: Target): Promise<Comparison> {
+export async function compare(run: Run, coming: ComingSync, target: TargetObject): Promise<Comparison> {
   const { manifest, treatment } = target
   if (treatment === 'hook') return { target }
   try {
@@ -35,7 +35,7 @@ export async function compare(run: Run, coming: ComingSync, target: Target): Pro
     const isListed = run.changes.hasChanged(describe(manifest)) && coming.installedFirst(target) !== undefined
     return { target, live, isListed, ...(await coming.model.predict(target, live)) }
   } catch (error) {
-    return { target, obstacle: refusalOf(run, error) }
+    return { target, obstacle: causeOfRefusal(run, error) }
   }
 }
 
@@ -54,6 +54,6 @@ async function validate(run: Run, object: KubeObject): Promise<Pick<Comparison, 
     await run.kube.create(object, { dryRun: true })
     return {}
   } catch (error) {
-    return hasStatus(error, 404) ? { isUnvalidated: true } : { refusal: refusalOf(run, error) }
+    return hasStatus(error, 404) ? { isUnvalidated: true } : { refusal: causeOfRefusal(run, error) }
   }
 }

@@ -4,8 +4,8 @@ import { Concealment } from '../../manifests/concealment.ts'
 import type { Feature } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
 import type { ComingSync } from '../coming-sync/coming-sync.ts'
-import { ONLY_LOOKS, type ComingSyncFeature } from '../coming-sync/feature.ts'
-import { refusalOf } from '../coming-sync/findings.ts'
+import { READ_ONLY, type ComingSyncFeature } from '../coming-sync/feature.ts'
+import { causeOfRefusal } from '../coming-sync/findings.ts'
 import { changesOf } from './changes.ts'
 import { compare } from './comparison.ts'
 import { readRemovals } from './removals.ts'
@@ -14,7 +14,7 @@ import { readUpgrades } from './upgrades.ts'
 /** The second part of a plan: what the engine will change once the run has pointed it at the commit. */
 export function syncPlan(feature: ComingSyncFeature): Feature<ComingSync | undefined> {
   return {
-    ...ONLY_LOOKS,
+    ...READ_ONLY,
     decide: ({ decisionOf }) => decisionOf(feature),
     // By the last phase the plan's first part is complete, so nothing of it is listed again.
     async awaitHealthy(run, coming) {
@@ -29,7 +29,7 @@ async function planSync(run: Run, coming: ComingSync): Promise<SyncPlan> {
   const unchecked = [...coming.unchecked]
   const orUnchecked = <T>(object: string, reading: Promise<T[]>): Promise<T[]> =>
     reading.catch((error: unknown) => {
-      unchecked.push({ object, reason: refusalOf(run, error) })
+      unchecked.push({ object, reason: causeOfRefusal(run, error) })
       return []
     })
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { fieldsOf, withoutNulls } from '../../../core/json.ts'
-import { outcomeOf } from '../../../features/coming-sync/dry-run.ts'
+import { dryRunOutcome } from '../../../features/coming-sync/dry-run.ts'
 import type { Prediction, SyncObject } from '../../../features/coming-sync/sync-model.ts'
 import { diffOf, merged } from '../../../kube/comparison.ts'
 import { KINDS } from '../../../kube/kinds.ts'
@@ -25,16 +25,17 @@ const SERVER_FIELDS = {
   managedFields: null,
 }
 
-export interface Application {
+/** What decides how Argo CD applies the objects of one Application. */
+export interface SyncRules {
   readonly spec: SyncSpec
   readonly settings: SyncSettings
 }
 
 /** What Argo CD makes of a live object. Ignored fields cause no sync, but a sync sets them unless it is told not to. */
-export async function predict(run: Run, app: Application, object: SyncObject, live: KubeObject): Promise<Prediction> {
-  const { spec, settings } = app
+export async function predict(run: Run, rules: SyncRules, object: SyncObject, live: KubeObject): Promise<Prediction> {
+  const { spec, settings } = rules
   const { paths, unread } = ignoredFieldsOf([spec.ignoreDifferences ?? [], settings.ignoreRules].flat(), live)
-  const whole = await applied(run, app, object.manifest, live)
+  const whole = await dryRunApply(run, rules, object.manifest, live)
   const about = {
     adopts: comparesMark(live, paths) && trackerOf(live) !== instanceName(object.sync.owner),
     doubt: unread.length > 0 ? `Argo CD may ignore this, by the jq expression ${unread.join(' or ')}` : undefined,
@@ -49,9 +50,9 @@ export async function predict(run: Run, app: Application, object: SyncObject, li
   return { ...about, after: live, afterAnySync: hasOption(spec, 'ApplyOutOfSyncOnly=true') ? undefined : whole.after }
 }
 
-async function applied(
+async function dryRunApply(
   run: Run,
-  { spec, settings }: Application,
+  { spec, settings }: SyncRules,
   manifest: Manifest,
   live: KubeObject,
 ): Promise<Pick<Prediction, 'after' | 'refusal'>> {
@@ -59,14 +60,18 @@ async function applied(
   const wanted = markedLike(live, manifest, settings)
   if (hasOption(spec, 'ServerSideApply=true', manifest)) {
     const dryRun = kube.apply(wanted, { dryRun: true, force: true, fieldManager: ARGOCD_MANAGER })
-    return outcomeOf(run, dryRun, merged(live, wanted))
+    return dryRunOutcome(run, dryRun, merged(live, wanted))
   }
   const recorded = { ...refOnly(live), ...withoutNulls(fieldsOf(live.metadata.annotations?.[LAST_APPLIED])) }
   const lastApplied = markedLike(live, recorded, settings)
   const isBuiltIn = !groupOf(live).includes('.') || groupOf(live).endsWith('.k8s.io')
   const after = threeWayMerge({ lastApplied, wanted, live: { ...live } }, isBuiltIn) as Manifest
   if (isDeepStrictEqual(after, live)) return { after }
-  return outcomeOf(run, kube.mergePatch(refOf(live), mergePatchBetween({ ...live }, after), { dryRun: true }), after)
+  return dryRunOutcome(
+    run,
+    kube.mergePatch(refOf(live), mergePatchBetween({ ...live }, after), { dryRun: true }),
+    after,
+  )
 }
 
 /** The manifest as Argo CD applies it, but with the marks that `live` has, so that those never show as a change. */

@@ -1,4 +1,4 @@
-import type { ComingSync, Target } from '../../../features/coming-sync/coming-sync.ts'
+import type { ComingSync, TargetObject } from '../../../features/coming-sync/coming-sync.ts'
 import { doubtAboutHooks } from '../../../features/coming-sync/findings.ts'
 import { diffOf } from '../../../kube/comparison.ts'
 import { KINDS } from '../../../kube/kinds.ts'
@@ -17,7 +17,7 @@ const BEYOND_ADMIN = ['resourcequotas', 'limitranges']
 
 /** A write of the sync that the controller has no right to. */
 export interface Denial {
-  readonly target: Target
+  readonly target: TargetObject
   readonly question: Question
   /** Why the sync may succeed all the same. */
   readonly doubt?: string
@@ -41,7 +41,7 @@ export async function findDenials(run: Run, coming: ComingSync<ArgoCdModel>): Pr
 }
 
 /** Asks about the kind first, so that an object is read only where its kind is refused. */
-async function denialOf(facts: Facts, target: Target): Promise<Denial | undefined> {
+async function denialOf(facts: Facts, target: TargetObject): Promise<Denial | undefined> {
   const { run, coming, isInstalled } = facts
   const { manifest, resource } = target
   const { name, namespace } = manifest.metadata
@@ -58,15 +58,16 @@ async function denialOf(facts: Facts, target: Target): Promise<Denial | undefine
   if ((await isAllowed(facts, question)) || (await isAddedToRole(run.kube, coming.manifests, question)))
     return undefined
 
-  const forms = namespace ? await formsOf(facts, namespace) : undefined
+  const namespaces = namespace ? await namespaceInGitAndLive(facts, namespace) : undefined
   const isLabelled =
-    namespace === ARGOCD_NAMESPACE || forms?.some(({ metadata }) => metadata.labels?.[MANAGED_BY] === ARGOCD_NAMESPACE)
+    namespace === ARGOCD_NAMESPACE ||
+    namespaces?.some(({ metadata }) => metadata.labels?.[MANAGED_BY] === ARGOCD_NAMESPACE)
   if (isLabelled && (await comesWithLabel(facts, target, question))) return undefined
   const doubts = [
     !isInstalled && 'only the default rights of OpenShift GitOps are known before it is installed',
     isLabelled && 'the operator may yet add to the rights in a namespace that Argo CD manages',
     !target.isServed && 'the kind has yet to be installed, and rights may come with it',
-    forms?.length === 0 && 'whatever creates its namespace may grant rights there',
+    namespaces?.length === 0 && 'whatever creates its namespace may grant rights there',
     write.doubt,
   ]
   return { target, question, doubt: doubts.find((doubt) => typeof doubt === 'string') }
@@ -79,7 +80,7 @@ async function isAllowed({ controller, isInstalled }: Facts, question: Question)
 /** Returns undefined for an object that is as git has it, since Argo CD then sends nothing. */
 async function writeOf(
   coming: ComingSync<ArgoCdModel>,
-  target: Target,
+  target: TargetObject,
 ): Promise<{ verb: string; doubt?: string } | undefined> {
   const { manifest, sync, treatment } = target
   if (treatment === 'hook') return { verb: 'create', doubt: doubtAboutHooks([target]) }
@@ -93,7 +94,7 @@ async function writeOf(
 }
 
 /** The Namespace as the commit has it, and as the cluster has it. */
-async function formsOf({ run, coming }: Facts, name: string): Promise<KubeObject[]> {
+async function namespaceInGitAndLive({ run, coming }: Facts, name: string): Promise<KubeObject[]> {
   const inCommit = coming.manifests.filter((one) => isKind(one, KINDS.namespace) && one.metadata.name === name)
   const live = await run.kube.get({ ...KINDS.namespace, name })
   return live ? [...inCommit, live] : inCommit
@@ -102,7 +103,7 @@ async function formsOf({ run, coming }: Facts, name: string): Promise<KubeObject
 /** The label brings the rights that Argo CD has in its own namespace. OLM adds an operator's kinds to those. */
 async function comesWithLabel(
   { controller, isInstalled }: Facts,
-  target: Target,
+  target: TargetObject,
   question: Question,
 ): Promise<boolean> {
   if (!isInstalled || !target.isServed) return !BEYOND_ADMIN.includes(question.resource ?? '')

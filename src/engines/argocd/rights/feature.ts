@@ -1,6 +1,6 @@
-import type { ComingSync, Target } from '../../../features/coming-sync/coming-sync.ts'
-import { ONLY_LOOKS, type ComingSyncFeature } from '../../../features/coming-sync/feature.ts'
-import { judge, type Finding } from '../../../features/coming-sync/findings.ts'
+import type { ComingSync, TargetObject } from '../../../features/coming-sync/coming-sync.ts'
+import { READ_ONLY, type ComingSyncFeature } from '../../../features/coming-sync/feature.ts'
+import { reportFindings, type Finding } from '../../../features/coming-sync/findings.ts'
 import { findUnseenEffect } from '../../../features/coming-sync/side-effects.ts'
 import { subscribesTo } from '../../../features/overlay/apply-plan.ts'
 import { KINDS } from '../../../kube/kinds.ts'
@@ -18,11 +18,11 @@ const PLATFORM_GROUPS = /^[^.]*$|\.(k8s\.io|openshift\.io|coreos\.com)$/
 /** Fails the run on a write that Argo CD's application controller is certain to be refused. */
 export function controllerRights(feature: ComingSyncFeature<ArgoCdModel>): Feature<void> {
   return {
-    ...ONLY_LOOKS,
+    ...READ_ONLY,
     async decide(preflight) {
       const coming = await preflight.decisionOf(feature)
       if (coming?.targets.length)
-        await judge(preflight, coming, "Argo CD's rights", findMissingRights(preflight, coming))
+        await reportFindings(preflight, coming, "Argo CD's rights", findMissingRights(preflight, coming))
     },
   }
 }
@@ -58,7 +58,7 @@ async function syncsAsAnother({ kube }: Run, { model }: ComingSync<ArgoCdModel>)
 /** Names a part of the sync that may grant rights in a way that the runner cannot follow. */
 function findGranter({ engine }: Run, coming: ComingSync, denials: readonly Denial[]): Promise<string | undefined> {
   const denied = new Set(denials.map(({ target }) => target))
-  const mayGrant = ({ manifest }: Target): boolean =>
+  const mayGrant = ({ manifest }: TargetObject): boolean =>
     isKind(manifest, KINDS.job) ||
     subscribesTo(manifest, engine.operatorPackage) ||
     !PLATFORM_GROUPS.test(groupOf(manifest))
