@@ -5,10 +5,11 @@ import { awaitOperands } from '../../../features/operators/operands.ts'
 import { describe } from '../../../kube/objects.ts'
 import { asHealthCheck, stoppedBy, type Run } from '../../../run/run.ts'
 import { INSTANCE, readInstance, type Instance } from '../instance.ts'
-import { claimsOf, findClient, type ConsoleClient, type Provider } from './console-client.ts'
+import { findClient, type ConsoleClient } from './console-client.ts'
 import { bringIntoForce, listRestart, stateOf } from './in-force.ts'
 import { obstacleInEntra, type Obstacle } from './obstacles.ts'
 import { storedClientSecret } from './oidc.ts'
+import type { SignInPlan } from './plan.ts'
 import { entraWarnings } from './policy-warnings.ts'
 import { policyAfter, policyProblem } from './policy.ts'
 import { readSignIn } from './read.ts'
@@ -24,19 +25,19 @@ const UNDONE: Obstacle = {
   fix: 'Run again.',
 }
 
-export async function configureSignIn(run: Run, provider: Provider): Promise<void> {
+export async function configureSignIn(run: Run, plan: SignInPlan): Promise<void> {
   const { settings, policy, engine } = run
   const reading = awaitInstance(run)
   const [instance, found] = await together([
     reading,
-    settings.sso === 'off' ? undefined : findClient(run, provider, reading),
+    settings.sso === 'off' ? undefined : findClient(run, plan, reading),
   ])
   run.report({ argocdUrl: routeUrl(instance) })
 
   // Nothing is written over a policy that the server cannot load, since even a new secret would make it exit.
-  const problem = problemOnceWritten(run, provider, instance)
+  const problem = problemOnceWritten(run, plan, instance)
   if (!problem) {
-    run.report({ ssoStatus: await setUp(run, provider, instance, found) })
+    run.report({ ssoStatus: await setUp(run, plan, instance, found) })
     return
   }
   const isInGit = [instance.argoCd, instance.policy].some((object) => object && engine.isTracked(object))
@@ -45,22 +46,18 @@ export async function configureSignIn(run: Run, provider: Provider): Promise<voi
   // This run may be the one that syncs the mending commit, so the sequence must go on meanwhile.
   void run.tasks.start('sign-in', async (stop) => {
     const isMended = await stoppedBy(stop, run).waits.until(problem.object, async (read) => {
-      const remaining = problemOnceWritten(run, provider, await readInstance(read))
+      const remaining = problemOnceWritten(run, plan, await readInstance(read))
       return remaining ? suspect(remaining, MENDING_GRACE_MS) : ready
     })
-    if (isMended) await configureSignIn(run, provider)
+    if (isMended) await configureSignIn(run, plan)
     else run.log.warning(`${problem.object}: ${problem.cause}. ${problem.fix}`)
   })
 }
 
 /** What the server could not load in its policy, once the admins have been written. */
-export function problemOnceWritten(
-  run: Run,
-  { auth }: Pick<Provider, 'auth'>,
-  instance: Instance,
-): Problem | undefined {
+export function problemOnceWritten(run: Run, plan: SignInPlan, instance: Instance): Problem | undefined {
   const { argoCd } = instance
-  const rbac = argoCd && run.engine.isTracked(argoCd) ? argoCd.spec?.rbac : wantedRbac(run, instance, claimsOf(auth))
+  const rbac = argoCd && run.engine.isTracked(argoCd) ? argoCd.spec?.rbac : wantedRbac(run, plan, instance)
   return policyProblem(policyAfter(rbac, instance.policy))
 }
 
@@ -74,14 +71,13 @@ async function awaitInstance(run: Run): Promise<Instance> {
 /** Writes what differs and brings it into force. Returns no status for a sign-in that the run could not prove. */
 async function setUp(
   run: Run,
-  provider: Provider,
+  plan: SignInPlan,
   before: Instance,
   found?: ConsoleClient | Obstacle,
 ): Promise<Result['ssoStatus']> {
   const { settings, policy, log } = run
   const [client, skip] = found && 'cause' in found ? [undefined, found] : [found, undefined]
-  const claims = claimsOf(provider.auth)
-  const written = await writeSignIn(run, before, client, claims)
+  const written = await writeSignIn(run, plan, before, client)
   // What is only listed never comes into force, so such a run judges what an apply would leave.
   const isListedOnly = !policy.writes && (written !== undefined || !before.argoCd)
   const { instance, state } = isListedOnly
@@ -89,9 +85,9 @@ async function setUp(
     : await bringIntoForce(run, client, written ? undefined : before)
 
   run.report({ argocdUrl: routeUrl(instance) })
-  const rbac = instance.argoCd ? instance.argoCd.spec?.rbac : wantedRbac(run, instance, claims)
+  const rbac = instance.argoCd ? instance.argoCd.spec?.rbac : wantedRbac(run, plan, instance)
   const inForce = policyAfter(rbac, instance.policy)
-  explainPolicy(run, before, instance, inForce)
+  explainPolicy(run, plan.admins, before, instance, inForce)
   if (!client) return skip ? explainSkip(run, skip) : 'off'
 
   for (const warning of entraWarnings(inForce)) log.warning(warning)
@@ -101,13 +97,13 @@ async function setUp(
   if (state === 'in force') return 'configured'
   if (!isListedOnly && state !== 'restart due') return undefined
   // A plan reports the status after an apply. Every other run reports only what it has seen.
-  return policy.audits ? statusDespiteDrift(run, provider, client, before) : 'configured'
+  return policy.audits ? statusDespiteDrift(run, plan, client, before) : 'configured'
 }
 
 /** Whether people can sign in as things are. Other admins do not stop them, nor does an old secret that still works. */
 async function statusDespiteDrift(
   run: Run,
-  { azure }: Provider,
+  { azure }: SignInPlan,
   client: ConsoleClient,
   instance: Instance,
 ): Promise<Result['ssoStatus']> {

@@ -1,4 +1,3 @@
-import type { Azure } from '../../../azure/azure.ts'
 import { together } from '../../../core/problem.ts'
 import { NO_EXTERNAL_AUTH, secretRefused } from '../../../features/console/problems.ts'
 import { CLIENT_SECRET_KEY, type ExternalAuth } from '../../../features/external-auth/authentication.ts'
@@ -9,20 +8,11 @@ import { INSTANCE, type Instance } from '../instance.ts'
 import { claimsNaming, DEFAULT_CLAIMS, type Claims } from './admins.ts'
 import { obstacleInGit, obstacleInSpec, type Obstacle } from './obstacles.ts'
 import { isUntouched, storedClientSecret, type OidcClient } from './oidc.ts'
+import type { SignInPlan } from './plan.ts'
 
 export interface ConsoleClient extends OidcClient {
   /** Unknown to a run that may not read Secrets. */
   readonly clientSecret?: string
-}
-
-/** Where the console's client is to be found, and who can say whether it works. */
-export interface Provider {
-  readonly auth: ExternalAuth | undefined
-  readonly azure: Azure
-  /** The client secret that this run gives to the console, or would give. */
-  readonly newSecret?: string
-  /** Whether the run has warned that the console has no client secret that works. */
-  readonly isWarnedOf: boolean
 }
 
 /** Without the console's Secret, a run cannot tell a sign-in that is yet to come from one that an apply would set up. */
@@ -41,12 +31,12 @@ export function claimsOf(auth: ExternalAuth | undefined): Claims {
 /** Returns the console's client if Argo CD can be given it. `reading` is the instance, which is read meanwhile. */
 export async function findClient(
   run: Run,
-  provider: Provider,
+  plan: SignInPlan,
   reading: Promise<Instance>,
 ): Promise<ConsoleClient | Obstacle> {
-  const { auth, azure, isWarnedOf } = provider
+  const { auth, azure, isWarnedOf } = plan
   if (!auth) return { ...NO_EXTERNAL_AUTH, nature: 'routine' }
-  const [client, instance] = await together([readClient(run, auth, provider), reading])
+  const [client, instance] = await together([readClient(run, auth, plan), reading])
   const { argoCd, secret } = instance
   const chosen = argoCd && obstacleInSpec(argoCd)
   if (chosen || 'cause' in client) return chosen ?? client
@@ -70,7 +60,7 @@ export async function findClient(
 async function readClient(
   { kube, log, settings, policy, changes }: Run,
   auth: ExternalAuth,
-  { newSecret, isWarnedOf }: Provider,
+  { newSecret, isWarnedOf, admins }: SignInPlan,
 ): Promise<ConsoleClient | Obstacle> {
   if (!policy.readsSecrets)
     changes.leaveOut("Argo CD's client secret and whether Entra accepts it", describe(INSTANCE.secret))
@@ -87,6 +77,6 @@ async function readClient(
     const fix = "Create the console's client secret there, then run again."
     return { cause, fix, ...(isWarnedOf && { nature: 'shared' }) }
   }
-  const claims = claimsNaming(settings.argocd, claimsOf(auth))
+  const claims = claimsNaming(admins, claimsOf(auth))
   return { issuer: auth.issuer, clientId, rootCa: ca?.data?.['ca-bundle.crt'], claims, clientSecret }
 }

@@ -13,14 +13,15 @@ import { ARGOCD_NAMESPACE } from '../application.ts'
 import { INSTANCE, readInstance, type Instance } from '../instance.ts'
 import { DEFAULT_CLAIMS, withAdmins, withLowerCase } from './admins.ts'
 import { configureSignIn, problemOnceWritten } from './configure.ts'
-import { findClient, type Provider } from './console-client.ts'
+import { findClient } from './console-client.ts'
 import { obstacleInEntra } from './obstacles.ts'
 import { oidcSettings } from './oidc.ts'
+import type { SignInPlan } from './plan.ts'
 import { groupNameWarnings } from './policy-warnings.ts'
 import { readSignIn } from './read.ts'
 
 /** Lets people sign in to Argo CD with the console's Entra application, and makes the given ones admins. */
-export const signIn: Feature<{ provider: Provider; admins: Admins }> = {
+export const signIn: Feature<SignInPlan> = {
   rights: () => [
     ...rightsTo(['get', 'patch'], [KINDS.argoCd, KINDS.secret], ARGOCD_NAMESPACE),
     ...rightsTo(['get'], [KINDS.deployment, KINDS.configMap], ARGOCD_NAMESPACE),
@@ -28,52 +29,50 @@ export const signIn: Feature<{ provider: Provider; admins: Admins }> = {
     ...rightsTo(['list'], [KINDS.pod], ARGOCD_NAMESPACE),
     ...rightsTo(['get'], [KINDS.secret, KINDS.configMap], 'openshift-config'),
   ],
-  preview: (desired) => ({ notes: previewSignIn(withArgoCdAdmins(desired, desired.settings.clusterAdmins).settings) }),
+  preview: ({ settings }) => ({ notes: previewSignIn(settings) }),
   diagnostics: () => ({ queries: [KINDS.argoCd] }),
-  apply: (run, { provider, admins }) => configureSignIn(withArgoCdAdmins(run, admins), provider),
+  apply: configureSignIn,
 
-  async decide(given) {
-    const { kube, engine, azure, log } = given
-    const isRequired = given.settings.sso === 'required'
-    const [auth, { toWrite, obstacle }, { admins }, instance] = await together([
-      given.decisionOf(externalAuth),
-      given.decisionOf(consoleSignIn),
-      given.decisionOf(clusterAdmins),
-      isRequired ? readSignIn(given, kube, ['argoCd', 'route']) : readInstance(kube, ['argoCd']),
+  async decide(preflight) {
+    const { settings, kube, engine, azure, log, decisionOf } = preflight
+    const isRequired = settings.sso === 'required'
+    const [auth, { toWrite, obstacle }, ofCluster, instance] = await together([
+      decisionOf(externalAuth),
+      decisionOf(consoleSignIn),
+      decisionOf(clusterAdmins),
+      isRequired ? readSignIn(preflight, kube, ['argoCd', 'route']) : readInstance(kube, ['argoCd']),
     ])
-    const preflight = withArgoCdAdmins(given, admins)
-    const { settings } = preflight
-    const provider = { auth, azure, newSecret: toWrite, isWarnedOf: obstacle !== undefined }
+    const admins = argoCdAdmins(settings, ofCluster.admins)
+    const plan = { auth, azure, newSecret: toWrite, isWarnedOf: obstacle !== undefined, admins }
     // A policy in git is judged later, because a failure here would keep out the commit that mends it.
     const isInGit = instance.argoCd !== undefined && engine.isTracked(instance.argoCd)
     if (auth && !isInGit) {
-      for (const warning of groupNameWarnings(instance.argoCd?.spec?.rbac, settings.argocd)) log.warning(warning)
+      for (const warning of groupNameWarnings(instance.argoCd?.spec?.rbac, admins)) log.warning(warning)
     }
     failOn([
-      isInGit ? undefined : problemOnceWritten(preflight, provider, instance),
-      isRequired ? await whyNotReady(preflight, provider, instance) : undefined,
+      isInGit ? undefined : problemOnceWritten(preflight, plan, instance),
+      isRequired ? await whyNotReady(preflight, plan, instance) : undefined,
     ])
-    return { provider, admins }
+    return plan
   },
 }
 
 /** The cluster's admins are Argo CD's too, unless its own inputs are given. */
-function withArgoCdAdmins<Context extends { settings: Settings }>(context: Context, ofCluster: Admins): Context {
-  const { settings } = context
-  if (areGiven(settings.argocd)) return context
-  return { ...context, settings: { ...settings, argocd: { ...settings.argocd, ...ofCluster } } }
+function argoCdAdmins({ argocd }: Settings, ofCluster: Admins): Admins {
+  return areGiven(argocd) ? argocd : ofCluster
 }
 
-async function whyNotReady(preflight: Preflight, provider: Provider, instance: Instance): Promise<Problem | undefined> {
-  const found = await findClient(preflight, provider, Promise.resolve(instance))
+async function whyNotReady(preflight: Preflight, plan: SignInPlan, instance: Instance): Promise<Problem | undefined> {
+  const found = await findClient(preflight, plan, Promise.resolve(instance))
   const obstacle = 'cause' in found ? found : obstacleInEntra(instance, preflight.settings.cluster.entraRedirectUris)
   return obstacle && notReady(obstacle.cause, obstacle.fix)
 }
 
-function previewSignIn({ sso, argocd, cluster }: Settings): string | undefined {
+function previewSignIn(settings: Settings): string | undefined {
+  const { sso, cluster } = settings
   const issuer = `https://login.microsoftonline.com/${cluster.tenantId ?? '<tenant>'}/v2.0`
   const oidcConfig = stringify(oidcSettings({ issuer, clientId: cluster.entraClientId ?? "<the console's client ID>" }))
-  const rbac = withAdmins({}, withLowerCase(argocd), DEFAULT_CLAIMS)
+  const rbac = withAdmins({}, withLowerCase(argoCdAdmins(settings, settings.clusterAdmins)), DEFAULT_CLAIMS)
   const spec = { ...(sso !== 'off' && { sso: null, oidcConfig }), ...(rbac.policy && { rbac }) }
   if (Object.keys(spec).length === 0) return undefined
   const title = `Merged into ${describe(INSTANCE.argoCd)}. A real run takes the issuer and the client from the cluster.`

@@ -1,6 +1,7 @@
 import { isGuid } from '../../../core/guid.ts'
 import { Failure } from '../../../core/problem.ts'
 import type { Result } from '../../../core/result.ts'
+import type { Admins } from '../../../core/settings.ts'
 import { notReady } from '../../../features/console/problems.ts'
 import { describe } from '../../../kube/objects.ts'
 import type { Run } from '../../../run/run.ts'
@@ -25,7 +26,8 @@ export function explainSkip({ log, settings }: Run, obstacle: Obstacle): Result[
 
 /** Tells what the policy that the run leaves in force does not make obvious, whichever way people sign in. */
 export function explainPolicy(
-  { log, engine, settings }: Run,
+  { log, engine }: Run,
+  admins: Admins,
   before: Instance,
   { argoCd }: Instance,
   policy: Policy,
@@ -36,7 +38,7 @@ export function explainPolicy(
   for (const warning of [...changeWarnings(earlier, policy), ...removed]) log.warning(warning)
 
   const [known, listed] = [listedAdmins(earlier['policy.csv']), listedAdmins(policy['policy.csv'])]
-  for (const user of settings.argocd.adminUsers?.filter((user) => listed.includes(user)) ?? []) {
+  for (const user of admins.adminUsers?.filter((user) => listed.includes(user)) ?? []) {
     const lacking = withLowerCase({ adminUsers: [user] }).adminUsers?.find((spelling) => !listed.includes(spelling))
     if (lacking)
       log.notice(

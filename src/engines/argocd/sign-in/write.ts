@@ -5,20 +5,22 @@ import type { Secret } from '../../../kube/kinds.ts'
 import { describe, secretData, type KubeObject, type Ref } from '../../../kube/objects.ts'
 import type { Run } from '../../../run/run.ts'
 import { INSTANCE, type ArgoCd, type Instance, type Rbac } from '../instance.ts'
-import { withAdmins, withLowerCase, type Claims } from './admins.ts'
-import type { ConsoleClient } from './console-client.ts'
+import { withAdmins, withLowerCase } from './admins.ts'
+import { claimsOf, type ConsoleClient } from './console-client.ts'
 import { resourceDrift, secretDrift } from './drift.ts'
 import { CLIENT_SECRET_KEY, oidcPatch, storedClientSecret } from './oidc.ts'
+import type { SignInPlan } from './plan.ts'
 import { aliasMetadata } from './server-restart.ts'
 
-/** `spec.rbac` with the admins that the inputs list. */
-export function wantedRbac({ settings, policy, engine }: Run, instance: Instance, claims: Claims): Rbac {
+/** `spec.rbac` with the admins of the plan. */
+export function wantedRbac({ policy, engine }: Run, { admins, auth }: SignInPlan, instance: Instance): Rbac {
+  const claims = claimsOf(auth)
   const { argoCd, policy: kept } = instance
   const rbac = argoCd?.spec?.rbac ?? {}
   // A block that lacks only the lower-case spellings is no drift, and no reason to ask for a commit.
   const isLenient = policy.audits || (argoCd !== undefined && engine.isTracked(argoCd))
-  if (isLenient && isDeepStrictEqual(withAdmins(rbac, settings.argocd, claims, kept?.data?.scopes), rbac)) return rbac
-  return withAdmins(rbac, withLowerCase(settings.argocd), claims, kept?.data?.scopes)
+  if (isLenient && isDeepStrictEqual(withAdmins(rbac, admins, claims, kept?.data?.scopes), rbac)) return rbac
+  return withAdmins(rbac, withLowerCase(admins), claims, kept?.data?.scopes)
 }
 
 /**
@@ -27,11 +29,11 @@ export function wantedRbac({ settings, policy, engine }: Run, instance: Instance
  */
 export async function writeSignIn(
   run: Run,
+  plan: SignInPlan,
   instance: Instance,
   client: ConsoleClient | undefined,
-  claims: Claims,
 ): Promise<Instance | undefined> {
-  const { adminGroups, adminUsers } = run.settings.argocd
+  const { adminGroups, adminUsers } = plan.admins
   let { argoCd } = instance
 
   const secretPatch = (live: Secret): object | undefined => {
@@ -42,7 +44,7 @@ export async function writeSignIn(
   }
   const resourcePatch = (live: ArgoCd): object | undefined => {
     const signIn = client && oidcPatch(live, client)
-    const rbac = wantedRbac(run, { ...instance, argoCd: live }, claims)
+    const rbac = wantedRbac(run, plan, { ...instance, argoCd: live })
     const patch = isDeepStrictEqual(rbac, live.spec?.rbac ?? {})
       ? signIn
       : { ...signIn, spec: { ...signIn?.spec, rbac } }
