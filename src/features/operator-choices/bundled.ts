@@ -4,7 +4,7 @@ import { isKind, type Manifest } from '../../kube/objects.ts'
 import { listOverlays } from '../../manifests/folders.ts'
 import { readPlainTree } from '../../manifests/plain-tree.ts'
 import type { DesiredState } from '../../run/state.ts'
-import { subscribesTo } from '../overlay/apply-plan.ts'
+import { subscribesTo } from '../operators/olm/subscription.ts'
 import type { BundledOperators } from './effects.ts'
 
 /** The folders are read when they are first asked for. The engine's own folder for an operator beats the shared one. */

@@ -1,7 +1,7 @@
 import { KINDS } from '../../kube/kinds.ts'
 import type { KubeObject, Manifest } from '../../kube/objects.ts'
 import type { Root, RootPatch } from '../../run/state.ts'
-import { subscribesTo } from '../overlay/apply-plan.ts'
+import { subscribesTo } from '../operators/olm/subscription.ts'
 import { isAtTarget } from '../source/choice.ts'
 import type { SyncTarget } from '../source/feature.ts'
 import type { Choice } from './choice.ts'

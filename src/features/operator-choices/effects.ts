@@ -3,8 +3,7 @@ import { merged } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind, keyOf, refOf, type KubeObject, type Manifest, type Ref } from '../../kube/objects.ts'
 import type { RootPatch } from '../../run/state.ts'
-import type { Subscription } from '../operators/olm/subscription.ts'
-import { subscribesTo } from '../overlay/apply-plan.ts'
+import { subscribesTo, subscriptionsTo, type Subscription } from '../operators/olm/subscription.ts'
 import type { Choice } from './choice.ts'
 import { patchFor } from './patches.ts'
 
@@ -15,10 +14,6 @@ export interface RootContents {
   /** What the root holds without our patches. */
   readonly objects: readonly KubeObject[]
   readonly bundled: BundledOperators
-}
-
-export function subscriptionsTo(name: string, objects: readonly KubeObject[]): Subscription[] {
-  return objects.filter((object): object is Subscription => subscribesTo(object, name))
 }
 
 export function isToldHosted({ spec }: Subscription): boolean {

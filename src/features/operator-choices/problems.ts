@@ -3,9 +3,8 @@ import type { OperatorSettings } from '../../core/settings.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind, type KubeObject } from '../../kube/objects.ts'
 import type { EngineTraits } from '../../run/state.ts'
-import type { Subscription } from '../operators/olm/subscription.ts'
+import { subscriptionsTo, type Subscription } from '../operators/olm/subscription.ts'
 import { formatChoice, isGiven, type Choice } from './choice.ts'
-import { subscriptionsTo } from './effects.ts'
 
 export function engineSkipped({ kind, package: name }: Choice, engine: EngineTraits): Problem | undefined {
   if (kind !== 'skip-operators' || name !== engine.operatorPackage) return undefined

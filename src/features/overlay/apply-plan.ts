@@ -1,7 +1,7 @@
 import { isWrittenByUs } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind, keyOf, refOf, type Kind, type KubeObject, type Manifest } from '../../kube/objects.ts'
-import type { Subscription } from '../operators/olm/subscription.ts'
+import { subscribesTo, type Subscription } from '../operators/olm/subscription.ts'
 import type { Claim, Ownership } from './ownership.ts'
 
 const OF_OPERATORS = [KINDS.namespace, KINDS.catalogSource, KINDS.operatorGroup, KINDS.subscription]
@@ -41,10 +41,6 @@ export interface ApplyPlanFacts {
   /** Whether any object but those of operators is optional. */
   readonly isLenient?: boolean
   readonly ownership: Ownership
-}
-
-export function subscribesTo(object: KubeObject, packageName: string): boolean {
-  return isKind(object, KINDS.subscription) && (object as Partial<Subscription>).spec?.name === packageName
 }
 
 /** Decides which objects are ours to write, in which order, and which operators the cluster is meant to have. */

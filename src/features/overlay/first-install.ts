@@ -4,8 +4,7 @@ import { hasFields } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, isKind, keyOf, refOf, type Manifest } from '../../kube/objects.ts'
 import type { EngineTraits } from '../../run/state.ts'
-import type { Subscription } from '../operators/olm/subscription.ts'
-import { subscribesTo } from './apply-plan.ts'
+import { subscribesTo, type Subscription } from '../operators/olm/subscription.ts'
 
 /** What operators and the engine's rights are made of. These start no workload, so no order in git holds them back. */
 const GROUNDWORK = [

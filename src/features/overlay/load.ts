@@ -7,8 +7,8 @@ import { listOverlays } from '../../manifests/folders.ts'
 import { readPlainTree } from '../../manifests/plain-tree.ts'
 import { renderOverlay } from '../../manifests/render.ts'
 import type { ClusterState, DesiredState, Overlay } from '../../run/state.ts'
+import { subscribesTo } from '../operators/olm/subscription.ts'
 import { chooseOverlay, chooseSource, isOwn } from '../source/choice.ts'
-import { subscribesTo } from './apply-plan.ts'
 import { conflictsInOlm } from './first-install.ts'
 
 type Context = Omit<DesiredState, 'overlay'> & RunContext

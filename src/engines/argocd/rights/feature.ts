@@ -2,7 +2,7 @@ import type { ComingSync, TargetObject } from '../../../features/coming-sync/com
 import { READ_ONLY, type ComingSyncFeature } from '../../../features/coming-sync/feature.ts'
 import { reportFindings, type Finding } from '../../../features/coming-sync/findings.ts'
 import { findUnseenEffect } from '../../../features/coming-sync/side-effects.ts'
-import { subscribesTo } from '../../../features/overlay/apply-plan.ts'
+import { subscribesTo } from '../../../features/operators/olm/subscription.ts'
 import { KINDS } from '../../../kube/kinds.ts'
 import { groupOf, isKind, secretValue } from '../../../kube/objects.ts'
 import type { Feature } from '../../../run/feature.ts'

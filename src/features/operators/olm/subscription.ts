@@ -46,6 +46,14 @@ export function isSameSubscription(a: Subscription, b: Subscription): boolean {
   return a.metadata.name === b.metadata.name && a.metadata.namespace === b.metadata.namespace
 }
 
+export function subscribesTo(object: KubeObject, packageName: string): boolean {
+  return isKind(object, KINDS.subscription) && (object as Partial<Subscription>).spec?.name === packageName
+}
+
+export function subscriptionsTo(name: string, objects: readonly KubeObject[]): Subscription[] {
+  return objects.filter((object): object is Subscription => subscribesTo(object, name))
+}
+
 /** An object from git may lack any field. */
 export function isSubscription(object: KubeObject): object is Subscription {
   const { name, source, sourceNamespace } = (object as Partial<Subscription>).spec ?? {}
