@@ -9,20 +9,3 @@ export interface RangeRules {
   /** Which of several tags with the same version the engine takes. */
   readonly amongEquals: 'the latest commit' | 'any'
 }
-
-export const ARGO_CD_RANGES: RangeRules = {
-  dialects: [
-    // Argo CD 3.1 skips a tag with a padded number, such as 2026.01.5.
-    { preReleasesNeed: 'every term', skippedTags: /^v?(\d+\.){0,2}0\d/ },
-    { preReleasesNeed: 'one term' },
-  ],
-  outranksNames: true,
-  amongEquals: 'any',
-}
-
-export const FLUX_RANGES: RangeRules = {
-  // Flux skips a tag with fewer than three parts, such as v1.2.
-  dialects: [{ preReleasesNeed: 'one term', skippedTags: /^[^.]*(\.[^.]*)?$/ }],
-  outranksNames: false,
-  amongEquals: 'the latest commit',
-}

@@ -1,6 +1,7 @@
 // The expected tags are those that Masterminds/semver picks: 3.3.1 for Argo CD 3.1, and 3.4.0 for the rest.
 import { describe, expect, test } from '@jest/globals'
-import { ARGO_CD_RANGES, FLUX_RANGES } from '../../../src/git/range-rules.ts'
+import { ARGO_CD_RANGES } from '../../../src/engines/argocd/ranges.ts'
+import { FLUX_RANGES } from '../../../src/engines/flux/ranges.ts'
 import { highestTags, isRange } from '../../../src/git/version-range.ts'
 
 const [OLD_ARGO_CD, ARGO_CD] = ARGO_CD_RANGES.dialects

@@ -1,4 +1,3 @@
-import { ARGO_CD_RANGES } from '../../git/range-rules.ts'
 import type { Engine } from '../engine.ts'
 import {
   ARGOCD_NAMESPACE,
@@ -11,6 +10,7 @@ import {
 } from './application.ts'
 import { argoCdForecast } from './forecast/feature.ts'
 import { isMadeByOperator } from './instance.ts'
+import { ARGO_CD_RANGES } from './ranges.ts'
 import { needingSync, rootSync } from './rendering.ts'
 import { holdsCredential } from './repository/access.ts'
 import { argoCdRoot } from './root.ts'
