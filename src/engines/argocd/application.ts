@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import type { GitSource } from '../../core/result.ts'
 import { hasPatches, ownPatches, withPatches } from '../../features/operator-choices/patches.ts'
 import { merged } from '../../kube/comparison.ts'
@@ -12,10 +13,12 @@ import {
   type Reader,
   type Ref,
 } from '../../kube/objects.ts'
+import { readManifest } from '../../manifests/plain-tree.ts'
 import type { Root, RootPatch, Tracking } from '../../run/state.ts'
 
 export const ARGOCD_NAMESPACE = 'openshift-gitops'
 export const ROOT_APPLICATION: Ref = { ...KINDS.application, namespace: ARGOCD_NAMESPACE, name: 'cluster-config' }
+export const TRACKING_ID = 'argocd.argoproj.io/tracking-id'
 export const REFRESH_ANNOTATION = 'argocd.argoproj.io/refresh'
 
 export interface Source {
@@ -86,6 +89,10 @@ export interface Application extends KubeObject {
     history?: unknown[]
     operationState?: OperationState
   }
+}
+
+export function readRootTemplate(actionRoot: string): Manifest {
+  return readManifest(join(actionRoot, 'gitops', 'argocd', 'root-application.yaml'))
 }
 
 /** The template from gitops/argocd, pointed at a source. `ours` are the patches that hold the cluster's choices. */
@@ -169,10 +176,7 @@ function trackingWithout(leftovers: readonly Ref[]): Tracking {
 
 /** Whether some Application claims the object. Helm sets the label too, so only our own name counts there. */
 export function isTracked({ metadata: { annotations, labels } }: KubeObject): boolean {
-  return (
-    Boolean(annotations?.['argocd.argoproj.io/tracking-id']) ||
-    labels?.['app.kubernetes.io/instance'] === ROOT_APPLICATION.name
-  )
+  return Boolean(annotations?.[TRACKING_ID]) || labels?.['app.kubernetes.io/instance'] === ROOT_APPLICATION.name
 }
 
 export function isTrackedByRoot(object: KubeObject): boolean {
@@ -181,7 +185,7 @@ export function isTrackedByRoot(object: KubeObject): boolean {
 
 /** The name of the Application that claims the object. Outside Argo CD's own namespace, that is `namespace_name`. */
 export function trackerOf({ metadata: { annotations, labels } }: KubeObject): string | undefined {
-  return annotations?.['argocd.argoproj.io/tracking-id']?.split(':')[0] ?? labels?.['app.kubernetes.io/instance']
+  return annotations?.[TRACKING_ID]?.split(':')[0] ?? labels?.['app.kubernetes.io/instance']
 }
 
 /** Argo CD also runs Helm's hooks, all but `crd-install`. */

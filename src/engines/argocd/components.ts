@@ -7,7 +7,7 @@ import { KINDS, type Deployment, type Pod, type StatefulSet } from '../../kube/k
 import { describe, type Reader } from '../../kube/objects.ts'
 import { podsLabelled, podTrouble } from '../../kube/pods.ts'
 import { ARGOCD_NAMESPACE } from './application.ts'
-import { INSTANCE, type ArgoCd } from './instance.ts'
+import { argoCdPatchCommand, INSTANCE, type ArgoCd } from './instance.ts'
 
 /** By the name of its settings in the ArgoCD resource. */
 const COMPONENTS = {
@@ -119,7 +119,7 @@ function switchedOffProblem(argoCd: ArgoCd, component: Component): Problem | und
     down(
       describe(argoCd),
       `its ${COMPONENTS[component].title} does not run, as ${setting}`,
-      `Change that in git if git owns the resource, or else run: oc patch argocd ${argoCd.metadata.name} -n ${ARGOCD_NAMESPACE} --type merge -p '${JSON.stringify({ spec: { [component]: patch } })}'`,
+      `Change that in git if git owns the resource, or else run: ${argoCdPatchCommand({ [component]: patch })}`,
     )
   if (component === 'applicationSet' && !settings) return problem('it has no spec.applicationSet', { enabled: true })
   if (settings?.enabled === false) return problem(`spec.${component}.enabled is false`, { enabled: true })

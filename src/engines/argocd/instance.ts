@@ -29,6 +29,11 @@ export function isMadeByOperator(object: KubeObject): boolean {
   return [INSTANCE.argoCd, INSTANCE.secret].some((ref) => isKind(object, ref) && name === ref.name)
 }
 
+/** The `oc` command that merge-patches the spec of the ArgoCD resource. */
+export function argoCdPatchCommand(spec: object): string {
+  return `oc patch argocd ${INSTANCE.argoCd.name} -n ${namespace} --type merge -p '${JSON.stringify({ spec })}'`
+}
+
 export interface Rbac {
   defaultPolicy?: string
   policy?: string

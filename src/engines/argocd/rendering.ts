@@ -16,7 +16,7 @@ import {
 import type { Sync, UnknownSync } from '../../run/sync.ts'
 import { ARGOCD_NAMESPACE, ROOT_APPLICATION, sourceOf, type Application } from './application.ts'
 import { isForThisCluster } from './branches.ts'
-import { INSTANCE } from './instance.ts'
+import { argoCdPatchCommand, INSTANCE } from './instance.ts'
 import { renderSource, type SourceSettings } from './rendering-source.ts'
 import { isAutomated } from './status.ts'
 
@@ -93,12 +93,12 @@ function childOf(owner: Application, server: RepoServer): Sync | UnknownSync | u
 }
 
 function refuseOption({ message, option }: OptionMissing): Error {
-  const patch = JSON.stringify({ spec: { kustomizeBuildOptions: FLAGS[option] } })
+  const command = argoCdPatchCommand({ kustomizeBuildOptions: FLAGS[option] })
   return new InvalidSource(
     `${message}, which Argo CD allows only with ${FLAGS[option]} among its build options`,
     [
       'Move that part into a child Application, and commit the ArgoCD resource with that spec.kustomizeBuildOptions beside it.',
-      `Where Argo CD already runs, you can set the option instead: oc patch argocd ${INSTANCE.argoCd.name} -n ${ARGOCD_NAMESPACE} --type merge -p '${patch}'`,
+      `Where Argo CD already runs, you can set the option instead: ${command}`,
     ].join('\n'),
   )
 }

@@ -1,4 +1,3 @@
-import { join } from 'node:path'
 import { together, type Problem } from '../../core/problem.ts'
 import type { GitSource } from '../../core/result.ts'
 import type { Settings } from '../../core/settings.ts'
@@ -11,11 +10,16 @@ import { chooseSource } from '../../features/source/choice.ts'
 import { merged } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { describe, type Manifest } from '../../kube/objects.ts'
-import { readManifest } from '../../manifests/plain-tree.ts'
 import { rightsTo, WRITE, type Feature } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
 import { awaitSync, decideHandOver, type HandOver } from '../hand-over.ts'
-import { ARGOCD_NAMESPACE, ROOT_APPLICATION, rootApplication, type Application } from './application.ts'
+import {
+  ARGOCD_NAMESPACE,
+  readRootTemplate,
+  ROOT_APPLICATION,
+  rootApplication,
+  type Application,
+} from './application.ts'
 import { publishBridge } from './bridge/publish.ts'
 import { bridgeSecret } from './bridge/secret.ts'
 import { componentVerdict, readInstallation } from './components.ts'
@@ -117,6 +121,5 @@ function wantedRoot(
   { patches }: OperatorChoices,
   live?: Application,
 ): Manifest {
-  const template = readManifest(join(runner.actionRoot, 'gitops', 'argocd', 'root-application.yaml'))
-  return rootApplication(template, source, patches, live)
+  return rootApplication(readRootTemplate(runner.actionRoot), source, patches, live)
 }

@@ -1,11 +1,16 @@
-import { join } from 'node:path'
 import type { SyncModel, SyncObject, Treatment } from '../../../features/coming-sync/sync-model.ts'
 import type { RenderedSync } from '../../../features/rendering/rendering.ts'
 import { KINDS, type ConfigMap } from '../../../kube/kinds.ts'
 import { isKind, keyOf, type KubeObject, type Manifest, type Ref } from '../../../kube/objects.ts'
-import { readManifest } from '../../../manifests/plain-tree.ts'
 import type { Preflight } from '../../../run/feature.ts'
-import { ARGOCD_NAMESPACE, isHook, resourceRef, ROOT_APPLICATION, type Application } from '../application.ts'
+import {
+  ARGOCD_NAMESPACE,
+  isHook,
+  readRootTemplate,
+  resourceRef,
+  ROOT_APPLICATION,
+  type Application,
+} from '../application.ts'
 import { INSTANCE } from '../instance.ts'
 import { leftoversOf, resourcesInGit } from '../status.ts'
 import { predict } from './prediction.ts'
@@ -46,7 +51,7 @@ export async function readArgoCdModel(preflight: Preflight, syncs: readonly Rend
 /** The run writes the root from its template, unless git owns the root. */
 async function readRootSpec({ kube, cluster, settings }: Preflight): Promise<SyncSpec> {
   const live = cluster.root?.lock ? await kube.get<Manifest>(ROOT_APPLICATION) : undefined
-  const root = live ?? readManifest(join(settings.runner.actionRoot, 'gitops', 'argocd', 'root-application.yaml'))
+  const root = live ?? readRootTemplate(settings.runner.actionRoot)
   return root.spec ?? {}
 }
 

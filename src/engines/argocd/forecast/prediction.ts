@@ -7,14 +7,13 @@ import { KINDS } from '../../../kube/kinds.ts'
 import { groupOf, isKind, LAST_APPLIED, refOf, withoutStringData } from '../../../kube/objects.ts'
 import type { KubeObject, Manifest, Ref } from '../../../kube/objects.ts'
 import type { Run } from '../../../run/run.ts'
-import { ARGOCD_NAMESPACE, trackerOf } from '../application.ts'
+import { ARGOCD_NAMESPACE, trackerOf, TRACKING_ID } from '../application.ts'
 import { ignoredFieldsOf, withoutField, type FieldPath } from './ignored-fields.ts'
 import type { SyncSettings } from './settings.ts'
 import { hasOption, type SyncSpec } from './sync-spec.ts'
 import { mergePatchBetween, threeWayMerge } from './three-way.ts'
 
 const ARGOCD_MANAGER = 'argocd-controller'
-const TRACKING_ID = 'argocd.argoproj.io/tracking-id'
 const MARKS = [TRACKING_ID, 'argocd.argoproj.io/installation-id', LAST_APPLIED]
 /** What an exported manifest may carry, and an apply never sets. */
 const SERVER_FIELDS = {

@@ -2,7 +2,7 @@ import { isGuid } from '../../../core/guid.ts'
 import { listOf } from '../../../core/problem.ts'
 import type { Admins } from '../../../core/settings.ts'
 import { describe } from '../../../kube/objects.ts'
-import { INSTANCE, type Rbac } from '../instance.ts'
+import { argoCdPatchCommand, INSTANCE, type Rbac } from '../instance.ts'
 import { listedAdmins } from './admins.ts'
 import { rulesOf, type Policy, type Rule } from './policy.ts'
 
@@ -82,7 +82,5 @@ function grantsAdmin({ fields: [type, , role] }: Rule): boolean {
 }
 
 function howToEmpty(field: keyof Rbac): string {
-  const { name, namespace } = INSTANCE.argoCd
-  const patch = JSON.stringify({ spec: { rbac: { [field]: '' } } })
-  return `set it to "" in git, or run: oc patch argocd ${name} -n ${namespace} --type merge -p '${patch}'`
+  return `set it to "" in git, or run: ${argoCdPatchCommand({ rbac: { [field]: '' } })}`
 }
