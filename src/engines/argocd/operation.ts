@@ -9,7 +9,7 @@ const MISSING_DEPENDENCY =
   /could not find .*requested resource|no matches for kind|namespaces "[^"]+" not found|failed calling webhook|conversion webhook/
 const TERMINATING = /unable to create new content in namespace ([a-z\d-]+) because it is being terminated/
 
-export function messageOf({ message = 'no reason given' }: OperationState): string {
+export function operationMessage({ message = 'no reason given' }: OperationState): string {
   return message.replace(RETRY_NOTE, '')
 }
 

@@ -5,7 +5,7 @@ import { describe } from '../../kube/objects.ts'
 import { FROM_RENDERER, safeMessage } from '../../manifests/engine-message.ts'
 import { cloneErrors, diagnose, NOT_RENDERED, PATH_MISSING, type Diagnosis } from '../diagnosis.ts'
 import { ARGOCD_NAMESPACE, isRoot, resourceRef, type Application, type OperationState } from './application.ts'
-import { isForbidden, messageOf, refusalIn, terminatingNamespaceIn } from './operation.ts'
+import { isForbidden, operationMessage, refusalIn, terminatingNamespaceIn } from './operation.ts'
 
 export const SYNC_GRACE_MS = {
   /** A new CA or host key reaches the repository server through a mounted ConfigMap, which takes up to 90 s. */
@@ -91,7 +91,7 @@ export function operationProblem(application: Application, state: OperationState
   const terminating = terminatingNamespaceIn(state)
   if (terminating) return namespaceTerminating(terminating)
   const retry = howToRetry(application)
-  const message = messageOf(state)
+  const message = operationMessage(state)
   const resources = state.syncResult?.resources ?? []
   const refused = refusalIn(state)
   const hook = resources.find(

@@ -3,7 +3,7 @@ import { conditionOf, describe } from '../../kube/objects.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
 import type { Goal } from '../sync-goal.ts'
 import { resourceRef, type Application, type ManagedResource, type OperationState } from './application.ts'
-import { couldNotCompare, isFailing, isOnlyDegraded, messageOf, terminatingNamespaceIn } from './operation.ts'
+import { couldNotCompare, isFailing, isOnlyDegraded, operationMessage, terminatingNamespaceIn } from './operation.ts'
 import {
   differencesOf,
   hasAttempted,
@@ -68,8 +68,8 @@ function runningVerdict(application: Application, goal: Goal): Verdict {
   if (isSuperseded(application, goal)) {
     return waiting(`a sync of commit ${revisionsOf(state.syncResult)[0]?.slice(0, 7)} has yet to end`)
   }
-  if (couldNotCompare(state)) return comparisonVerdict(application, messageOf(state), false)
-  if (!isFailing(state)) return waiting(state.message ? `syncing: ${safeMessage(messageOf(state))}` : 'syncing')
+  if (couldNotCompare(state)) return comparisonVerdict(application, operationMessage(state), false)
+  if (!isFailing(state)) return waiting(state.message ? `syncing: ${safeMessage(operationMessage(state))}` : 'syncing')
   if (terminatingNamespaceIn(state)) return failed(operationProblem(application, state))
   return suspect(
     operationProblem(application, state),
@@ -78,7 +78,7 @@ function runningVerdict(application: Application, goal: Goal): Verdict {
 }
 
 function endedVerdict(application: Application, state: OperationState): Verdict {
-  if (couldNotCompare(state)) return comparisonVerdict(application, messageOf(state), false)
+  if (couldNotCompare(state)) return comparisonVerdict(application, operationMessage(state), false)
   return failed(operationProblem(application, state))
 }
 

@@ -12,7 +12,7 @@ import { findObstacles, type Obstacle } from './obstacles.ts'
 import { ignoredWarning } from './ignored.ts'
 import { ORIGINAL_CSVS } from './observe.ts'
 import { GLOBAL_NAMESPACE } from './olm/catalog.ts'
-import { merged, OLM_MISSING } from './preflight.ts'
+import { OLM_MISSING, oneProblemPerCause } from './preflight.ts'
 import { Snapshots } from './snapshot.ts'
 import { OperatorTracker } from './tracker.ts'
 
@@ -88,8 +88,8 @@ async function judgeObstacles(
   )
 
   for (const { problem, ignored } of now) if (ignored) log.warning(ignoredWarning(ignored, problem))
-  failOn(merged(now.flatMap(({ problem, ignored }) => (ignored ? [] : [problem]))))
-  for (const { object, cause, fix } of merged(later.map(({ problem }) => problem))) {
+  failOn(oneProblemPerCause(now.flatMap(({ problem, ignored }) => (ignored ? [] : [problem]))))
+  for (const { object, cause, fix } of oneProblemPerCause(later.map(({ problem }) => problem))) {
     if (policy.badHealth === 'fails') log.notice(`${object}: ${cause}. It is checked again after the sync.`)
     else log.warning(`${object}: ${cause}. Unless the coming sync mends that: ${fix}`)
   }

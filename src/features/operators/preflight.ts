@@ -32,7 +32,7 @@ export async function inspectOperator(
 }
 
 /** Operators that share a catalog or a namespace find the same cause, which is to be one error. */
-export function merged(problems: readonly Problem[]): Problem[] {
+export function oneProblemPerCause(problems: readonly Problem[]): Problem[] {
   const byCause = Map.groupBy(problems, ({ code, object, cause, fix }) =>
     JSON.stringify([code, cause, fix, object.startsWith('Subscription ') || object]),
   )

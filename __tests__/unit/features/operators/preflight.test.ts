@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals'
 import { parse } from 'yaml'
 import { Deadline } from '../../../../src/core/deadline.ts'
-import { inspectOperator, merged } from '../../../../src/features/operators/preflight.ts'
+import { inspectOperator, oneProblemPerCause } from '../../../../src/features/operators/preflight.ts'
 import { Snapshot } from '../../../../src/features/operators/snapshot.ts'
 import { alarm, catalog, csv, group, installed, installModes, MARKETPLACE } from './sample-objects.ts'
 import { offer, readerOf, subscription, withProperties } from './sample-objects.ts'
@@ -21,7 +21,7 @@ async function check(cluster, subscriptions = [toy], objects = []) {
   const findings = await Promise.all(
     subscriptions.map((one) => inspectOperator(run, snapshot, one, { subscriptions, objects })),
   )
-  const problems = merged(findings.flatMap((finding) => finding.problems))
+  const problems = oneProblemPerCause(findings.flatMap((finding) => finding.problems))
   const notices = findings.flatMap((finding) => finding.notices)
   return { problems, codes: problems.map(({ code }) => code), notices, reads: kube.reads }
 }
