@@ -1,5 +1,6 @@
 import type { Problem } from '../../core/problem.ts'
 import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
+import { getEach } from '../../kube/by-name.ts'
 import type { Clock } from '../../kube/client.ts'
 import { KINDS, type Deployment, type Lease, type Pod } from '../../kube/kinds.ts'
 import { missingLeader } from '../../kube/lease.ts'
@@ -30,11 +31,8 @@ interface Installation {
 }
 
 /** Returns the Deployments that exist. They are read by name, since `verify` need not have the right to list them. */
-export async function readControllers(read: Reader, names: readonly string[]): Promise<Deployment[]> {
-  const found = await Promise.all(
-    names.map((name) => read.get<Deployment>({ ...KINDS.deployment, namespace: FLUX_NAMESPACE, name })),
-  )
-  return found.filter((deployment) => deployment !== undefined)
+export function readControllers(read: Reader, names: readonly string[]): Promise<Deployment[]> {
+  return getEach<Deployment>(read, { ...KINDS.deployment, namespace: FLUX_NAMESPACE }, names)
 }
 
 /** Whether the named controllers have their pods. Without them, Flux's objects keep their last status for ever. */
@@ -44,10 +42,10 @@ export async function podsVerdict(
   names: readonly string[],
 ): Promise<Verdict> {
   const running = deployments.filter((deployment) => isRolledOut(deployment) && deployment.status?.availableReplicas)
-  const name = names.find((one) => !named(running, one))
+  const name = names.find((one) => !deploymentNamed(running, one))
   if (!name) return ready
 
-  const deployment = named(deployments, name)
+  const deployment = deploymentNamed(deployments, name)
   if (deployment?.spec?.replicas === 0) {
     const fix = `When it may run again: oc scale deployment -n ${FLUX_NAMESPACE} ${name} --replicas=1`
     return suspect(down(deployment, 'it is scaled to zero', fix), DOWN_GRACE_MS)
@@ -109,7 +107,7 @@ export function leaderVerdict(
   return suspect(down(deployment, reason, fix), Math.min(...ages) < TAKEOVER_MS ? TAKEOVER_MS : DOWN_GRACE_MS)
 }
 
-export function named(deployments: readonly Deployment[], name: string): Deployment | undefined {
+export function deploymentNamed(deployments: readonly Deployment[], name: string): Deployment | undefined {
   return deployments.find(({ metadata }) => metadata.name === name)
 }
 

@@ -1,5 +1,4 @@
 import { isWiringHook } from '../../features/external-secrets/hook.ts'
-import { FLUX_RANGES } from '../../git/range-rules.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind } from '../../kube/objects.ts'
 import type { Engine } from '../engine.ts'
@@ -7,10 +6,11 @@ import { fluxRoot } from './feature.ts'
 import { fluxForecast } from './forecast.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { FLUX_NAMESPACE } from './objects.ts'
+import { FLUX_RANGES } from './ranges.ts'
 import { needingSync, rootSync } from './rendering.ts'
 import { holdsCredential, readRoot } from './root.ts'
 import { isEncrypted } from './sops.ts'
-import { isLabelled, isTrackedByRoot, readTracking } from './tracking.ts'
+import { hasFluxLabels, isTrackedByRoot, readTracking } from './tracking.ts'
 
 export const fluxEngine: Engine = {
   title: 'Flux',
@@ -22,7 +22,7 @@ export const fluxEngine: Engine = {
   ranges: FLUX_RANGES,
   followsRedirects: true,
   features: [fluxRoot, ...fluxForecast],
-  isTracked: isLabelled,
+  isTracked: hasFluxLabels,
   isTrackedByRoot,
   reserves: (object) => isKind(object, KINDS.fluxInstance) || isEncrypted(object) || isWiringHook(object),
   needingSync,

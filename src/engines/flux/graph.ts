@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../core/get-or-insert.ts'
 import type { Settings } from '../../core/settings.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind, keyOf, refOf, type Ref } from '../../kube/objects.ts'
@@ -7,7 +8,7 @@ import type { Kustomization } from './kustomization.ts'
 import type { Member, Members } from './members.ts'
 import { isSuspended, ownFailure, type FluxObject } from './objects.ts'
 import { awaitedDependencies, isMet, lagsBehind, sourceOf } from './prerequisites.ts'
-import type { Routine } from './routine.ts'
+import type { ReadinessMemory } from './readiness-memory.ts'
 import { isStatic, type Source } from './source.ts'
 import type { SyncProgress } from './sync-progress.ts'
 import { sourceVerdict } from './sync-verdict.ts'
@@ -23,7 +24,7 @@ interface GraphParts {
   readonly reader: TreeReader
   readonly members: Members
   readonly progress: SyncProgress
-  readonly routine: Routine
+  readonly readiness: ReadinessMemory
   readonly settings: Settings
   /** The commit that a source has to be at, if it follows the root's. */
   readonly commitFor: (source: Source) => string | undefined
@@ -49,20 +50,16 @@ export class Graph {
     if (ref && !(source && (await this.#isUsable(source)))) return [ref]
     const dependencies = awaitedDependencies(live)
     const found = await Promise.all(dependencies.map((one) => this.#parts.reader.get<Kustomization>(one)))
-    return dependencies.filter((_, index) => !isMet(live, found[index], source, this.#parts.routine))
+    return dependencies.filter((_, index) => !isMet(live, found[index], source, this.#parts.readiness))
   }
 
   /** What a Kustomization has applied. Returns undefined until it has applied the revision of its source. */
   membersOf(live: Kustomization): Promise<Member[] | undefined> {
     const { members, progress } = this.#parts
-    const key = keyOf(refOf(live))
-    const found =
-      this.#members.get(key) ??
-      this.sourceOf(live).then((source) =>
-        progress.isApplied(live, source?.status?.artifact?.revision) ? members.ofKustomization(live) : undefined,
-      )
-    this.#members.set(key, found)
-    return found
+    return getOrInsert(this.#members, keyOf(refOf(live)), async () => {
+      const source = await this.sourceOf(live)
+      return progress.isApplied(live, source?.status?.artifact?.revision) ? members.ofKustomization(live) : undefined
+    })
   }
 
   /** Follows what an object waits for, and what that waits for in turn. */

@@ -10,8 +10,8 @@ import type { KubeClient } from '../../kube/client.ts'
 import { merged } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
 import { groupOf, isKind, type KubeObject, type Manifest } from '../../kube/objects.ts'
+import { filesBelow, isKustomization, kustomizationIn } from '../../manifests/folders.ts'
 import { kustomize, type KustomizeBuild } from '../../manifests/kustomize.ts'
-import { filesBelow, isKustomization, kustomizationIn } from '../../manifests/overlays.ts'
 import { AS_KUSTOMIZE_READS, parseManifests } from '../../manifests/parse.ts'
 import {
   CannotRender,
@@ -22,6 +22,7 @@ import {
 } from '../../manifests/render-job.ts'
 import type { RootPatch } from '../../run/state.ts'
 import type { Sync, UnknownSync } from '../../run/sync.ts'
+import { policyKey } from './apply-policy.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { FLUX_NAMESPACE, isFluxKind, type Reference } from './objects.ts'
 import { SOURCE_ALIAS } from './source-alias.ts'
@@ -36,7 +37,7 @@ const LEFT_OUT = [
 /** With one of these, the artifact of a GitRepository is not simply the files of its commit. */
 const RESHAPING_FIELDS = ['ignore', 'include', 'sparseCheckout']
 
-interface Layer extends KubeObject {
+interface KustomizationInGit extends KubeObject {
   spec?: {
     path?: string
     sourceRef?: Reference
@@ -59,18 +60,21 @@ type Sources = ReadonlyMap<string, GitRepository>
 
 /** The root as it will be once it points at `source`. The settings that others have put on it stay, but not our patches. */
 export async function rootSync(kube: KubeClient, source: GitSource): Promise<Sync> {
-  const [live, repository] = await together([kube.get<Layer>(ROOT_KUSTOMIZATION), kube.get<GitRepository>(ROOT_SOURCE)])
+  const [live, repository] = await together([
+    kube.get<KustomizationInGit>(ROOT_KUSTOMIZATION),
+    kube.get<GitRepository>(ROOT_SOURCE),
+  ])
   const { name, namespace, ...kind } = ROOT_KUSTOMIZATION
   const root = live
     ? merged(live, { spec: { patches: foreignPatches(live.spec?.patches) } })
     : { ...kind, metadata: { name, namespace } }
-  const fromRoot = (layer: Layer, path: string, sources: Sources): Sync =>
-    syncOf(layer, { ...source, path }, repository, (objects) => childrenIn(objects, sources))
+  const fromRoot = (owner: KustomizationInGit, path: string, sources: Sources): Sync =>
+    syncOf(owner, { ...source, path }, repository, (objects) => childrenIn(objects, sources))
 
   const childrenIn = (objects: readonly Manifest[], inherited: Sources): (Sync | UnknownSync)[] => {
     const repositories: GitRepository[] = objects.filter((object) => isKind(object, KINDS.gitRepository))
     const sources = new Map([...inherited, ...repositories.map((one) => [idOf(one.metadata), one] as const)])
-    return objects.flatMap((owner: Layer): Sync | UnknownSync | [] => {
+    return objects.flatMap((owner: KustomizationInGit): Sync | UnknownSync | [] => {
       if (owner.spec?.suspend) return []
       if (isKind(owner, KINDS.helmRelease) || isKind(owner, KINDS.resourceSet))
         return { owner, reason: 'only its controller can render it' }
@@ -95,7 +99,7 @@ function idOf({ namespace = FLUX_NAMESPACE, name }: { namespace?: string; name: 
 }
 
 function syncOf(
-  owner: Layer,
+  owner: KustomizationInGit,
   given: GitSource,
   repository: GitRepository | undefined,
   childrenIn: Sync['childrenIn'],
@@ -106,7 +110,7 @@ function syncOf(
     const reshaping = RESHAPING_FIELDS.find((field) => field in (repository?.spec ?? {}))
     if (reshaping) throw new CannotRender(`its GitRepository sets ${reshaping}`)
     try {
-      return await renderLayer(job, source.path, owner)
+      return await renderKustomization(job, source.path, owner)
     } catch (error) {
       if (!(error instanceof OptionMissing)) throw error
       const fix = 'Replace helmCharts with a HelmRelease and a source for its chart.'
@@ -116,7 +120,7 @@ function syncOf(
   return { owner, source, prunes: owner.spec?.prune === true, render, childrenIn }
 }
 
-async function renderLayer(job: RenderJob, path: string, { spec = {} }: Layer): Promise<Rendered> {
+async function renderKustomization(job: RenderJob, path: string, { spec = {} }: KustomizationInGit): Promise<Rendered> {
   const { targetNamespace: namespace, patches, images, commonMetadata } = spec
   if (spec.namePrefix || spec.nameSuffix) throw new CannotRender('it sets namePrefix or nameSuffix')
   const folder = join(job.checkout.folder, path)
@@ -156,6 +160,6 @@ async function findResources(job: RenderJob, path: string): Promise<Pick<Kustomi
 /** The objects that must wait for the sync: Flux's own, which would start to act, and those with a policy for applying. */
 export function needingSync(objects: readonly Manifest[]): Manifest[] {
   const hasPolicy = ({ metadata }: Manifest): boolean =>
-    ['ssa', 'force', 'reconcile'].some((name) => metadata.annotations?.[`kustomize.toolkit.fluxcd.io/${name}`])
+    (['ssa', 'force', 'reconcile'] as const).some((policy) => metadata.annotations?.[policyKey(policy)])
   return objects.filter((object) => isFluxKind(object) || groupOf(object).endsWith('.fluxcd.io') || hasPolicy(object))
 }

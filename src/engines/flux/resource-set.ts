@@ -2,7 +2,8 @@ import { failed, ready, suspect, waiting, type Verdict } from '../../core/verdic
 import { describe } from '../../kube/objects.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
 import type { Applier } from './kustomization.ts'
-import { currentCondition, hasOpenRequest, isReady, notReady, ownFailure } from './objects.ts'
+import { currentCondition, isReady, notReady, ownFailure } from './objects.ts'
+import { hasOpenRequest } from './reconcile-request.ts'
 import { STALE_GRACE_MS, stillInstalling, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
 
 /** Ready only if the Flux Operator has generated and applied the objects of the current spec. */
@@ -19,7 +20,7 @@ export function resourceSetVerdict(set: Applier, isInstalling: boolean): Verdict
   // The object that fails the check is a node too, and is named first.
   if (message.includes('health check failed'))
     return suspect({ ...problem, code: 'SYNC_UNHEALTHY' }, UNHEALTHY_GRACE_MS)
-  // An input provider that another layer has yet to bring stalls it too.
+  // An input provider that another Kustomization has yet to bring stalls it too.
   if (isInstalling) return stillInstalling(cause)
   return currentCondition(set, 'Stalled')?.status === 'True' ? failed(problem) : suspect(problem, STALE_GRACE_MS)
 }

@@ -9,12 +9,12 @@ import { recordedSource } from '../../features/source/record.ts'
 import { sameRepository } from '../../git/url.ts'
 import { hasFields, merged } from '../../kube/comparison.ts'
 import type { Secret } from '../../kube/kinds.ts'
-import { describe, type Manifest, type Reader, type Ref } from '../../kube/objects.ts'
+import { describe, type Manifest, type Reader } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
 import type { Root, RootPatch } from '../../run/state.ts'
 import { ROOT_KUSTOMIZATION, rootKustomization, rootOf, type Kustomization } from './kustomization.ts'
-import { reconcileRequest } from './objects.ts'
+import { reconcileNow } from './reconcile-request.ts'
 import {
   accessThrough,
   accessWithoutReading,
@@ -29,11 +29,11 @@ import {
 import {
   fluxUrlOf,
   gitRefOf,
-  leftoversOf,
   revisionOf,
   revisionProblem,
   ROOT_SOURCE,
   rootSource,
+  staleFieldsPatch,
   type GitRepository,
   type SourceAccess,
 } from './source.ts'
@@ -73,7 +73,10 @@ export async function checkTarget(run: Run, { source: { repo, revision }, kind }
   ])
 }
 
-/** With one of its two objects deleted, the root no longer says what it synced. Only a record that fits the other does. */
+/**
+ * Asks for gitops-repo if the root's source or its Kustomization was deleted, since the other alone does not say what
+ * the cluster synced. The source that the metadata records will do, if it agrees with the object that is left.
+ */
 export async function refuseHalfRoot(preflight: Preflight): Promise<void> {
   const {
     kube,
@@ -179,10 +182,6 @@ export function previewRoot(
   ]
 }
 
-export async function reconcileNow({ writer }: Run, ref: Ref, note: string): Promise<void> {
-  await writer.requestReconcile(ref, () => reconcileRequest(new Date()), note)
-}
-
 /** Returns the source as it is to be. */
 async function applySource(run: Run, { source: { repo, revision, path }, kind }: SyncTarget): Promise<Manifest> {
   const { settings, writer, log, policy, changes } = run
@@ -200,8 +199,8 @@ async function applySource(run: Run, { source: { repo, revision, path }, kind }:
   if (synced) changes.explain(describe(ROOT_SOURCE), sourceDrift(synced, { repo: fluxUrlOf(repo), revision, path }))
   const ref = gitRefOf(revision, kind, repository?.spec?.ref)
   // This patch comes first, so that Flux never takes the old repository's credential to the new one.
-  if (repository && leftoversOf(repository, repo, ref)) {
-    await writer.edit<GitRepository>(ROOT_SOURCE, (live) => leftoversOf(live, repo, ref))
+  if (repository && staleFieldsPatch(repository, repo, ref)) {
+    await writer.edit<GitRepository>(ROOT_SOURCE, (live) => staleFieldsPatch(live, repo, ref))
   }
   await writer.ensure(repository, rootSource(repo, ref, access), FORCE)
   // Without a request, a Ready from before would vouch for a credential that Flux has never used.

@@ -1,33 +1,28 @@
-import type { ComingSync, Target } from '../../../features/coming-sync/coming-sync.ts'
-import { ONLY_LOOKS, type ComingSyncFeature } from '../../../features/coming-sync/feature.ts'
-import { judge, type Finding } from '../../../features/coming-sync/findings.ts'
+import type { ComingSync, TargetObject } from '../../../features/coming-sync/coming-sync.ts'
+import { READ_ONLY, type ComingSyncFeature } from '../../../features/coming-sync/feature.ts'
+import { reportFindings, type Finding } from '../../../features/coming-sync/findings.ts'
 import { findUnseenEffect } from '../../../features/coming-sync/side-effects.ts'
-import { subscribesTo } from '../../../features/overlay/apply-plan.ts'
+import { subscribesTo } from '../../../features/operators/olm/subscription.ts'
 import { KINDS } from '../../../kube/kinds.ts'
 import { groupOf, isKind, secretValue } from '../../../kube/objects.ts'
 import type { Feature } from '../../../run/feature.ts'
 import type { Run } from '../../../run/run.ts'
-import { ARGOCD_NAMESPACE } from '../application.ts'
 import type { ArgoCdModel } from '../forecast/model.ts'
+import { secretsOfType } from '../secrets.ts'
 import { findDenials, type Denial } from './denials.ts'
 import { forbiddenProblem } from './problem.ts'
 
 /** No controller of these groups grants rights to Argo CD. */
 const PLATFORM_GROUPS = /^[^.]*$|\.(k8s\.io|openshift\.io|coreos\.com)$/
-const CLUSTER_SECRETS = {
-  ...KINDS.secret,
-  namespace: ARGOCD_NAMESPACE,
-  labelSelector: 'argocd.argoproj.io/secret-type=cluster',
-}
 
 /** Fails the run on a write that Argo CD's application controller is certain to be refused. */
 export function controllerRights(feature: ComingSyncFeature<ArgoCdModel>): Feature<void> {
   return {
-    ...ONLY_LOOKS,
+    ...READ_ONLY,
     async decide(preflight) {
       const coming = await preflight.decisionOf(feature)
       if (coming?.targets.length)
-        await judge(preflight, coming, "Argo CD's rights", findMissingRights(preflight, coming))
+        await reportFindings(preflight, coming, "Argo CD's rights", findMissingRights(preflight, coming))
     },
   }
 }
@@ -53,7 +48,7 @@ async function findMissingRights(run: Run, coming: ComingSync<ArgoCdModel>): Pro
 /** Argo CD may impersonate, or hold a credential of its own for this cluster. */
 async function syncsAsAnother({ kube }: Run, { model }: ComingSync<ArgoCdModel>): Promise<boolean> {
   if (model.settings.impersonates) return true
-  return (await kube.list(CLUSTER_SECRETS)).some(
+  return (await kube.list(secretsOfType('cluster'))).some(
     (secret) =>
       secretValue(secret, 'server')?.startsWith('https://kubernetes.default.svc') &&
       /"(bearerToken|password)": *"[^"]/.test(secretValue(secret, 'config') ?? ''),
@@ -63,7 +58,7 @@ async function syncsAsAnother({ kube }: Run, { model }: ComingSync<ArgoCdModel>)
 /** Names a part of the sync that may grant rights in a way that the runner cannot follow. */
 function findGranter({ engine }: Run, coming: ComingSync, denials: readonly Denial[]): Promise<string | undefined> {
   const denied = new Set(denials.map(({ target }) => target))
-  const mayGrant = ({ manifest }: Target): boolean =>
+  const mayGrant = ({ manifest }: TargetObject): boolean =>
     isKind(manifest, KINDS.job) ||
     subscribesTo(manifest, engine.operatorPackage) ||
     !PLATFORM_GROUPS.test(groupOf(manifest))
