@@ -65,3 +65,10 @@ describe('a workflow with no cluster', () => {
     )
   })
 })
+
+test('a dry run for Azure Government shows the issuer of that cloud', async () => {
+  const run = await runAction({
+    inputs: { 'dry-run': 'true', 'key-vault-uri': 'https://vault.vault.usgovcloudapi.net/' },
+  })
+  expect(run.log).toContain('issuer: https://login.microsoftonline.us/')
+})

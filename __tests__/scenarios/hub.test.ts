@@ -164,7 +164,13 @@ describe('a hub that makes its guest from git', () => {
       expect((await hub.list('NodePool')).map(({ spec }) => spec.clusterName)).toEqual(['guest-1', 'guest-2'])
     })
 
-    test('a last layer that cannot be decrypted fails the guest', async () => {
+    test('a second run for the guest writes nothing', async () => {
+      const again = await start(guestStep, guest).done
+      expect(again).toSucceed()
+      expect(again.writes).toEqual([])
+    })
+
+    test('a push to the second repository that cannot be decrypted fails the guest, before Flux would poll', async () => {
       apps.commit({ 'shop/database.sops.yaml': database(newAgeKey()) })
       const failed = await start(guestStep, guest).done
       expect(failed).toFailWith('SYNC_DECRYPTION_FAILED')

@@ -48,7 +48,8 @@ export class TenantRefused extends Failure {}
 
 export function cliFailure(error: unknown): Failure {
   const said = oneLine(messageOf(error))
-  const fix = 'Set azure-client-id and give the job `id-token: write`, or run azure/login in an earlier step.'
+  const fix =
+    'Set azure-client-id and give the job `id-token: write`, or sign the Azure CLI in first, with azure/login or az login.'
   const noIdentity = (why: string): Failure =>
     new NoIdentity({ ...SIGN_IN, cause: `azure-client-id is not set, and the Azure CLI is ${why}`, fix })
   if (said.includes('could not be found')) return noIdentity('not installed')

@@ -3,6 +3,8 @@ import { once } from 'node:events'
 import type { Readable } from 'node:stream'
 
 const MOST_OUTPUT_MIB = 64
+/** The action's inputs and the runner's tokens, which no program that reads a repository needs. */
+const PRIVATE_VARIABLE = /^(INPUT|ACTIONS)_/
 
 export interface ProcessOptions {
   readonly cwd: string
@@ -15,6 +17,10 @@ export interface ProcessOutput {
   readonly code: number | null
   readonly stdout: string
   readonly stderr: string
+}
+
+export function publicEnvironment(): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !PRIVATE_VARIABLE.test(name)))
 }
 
 /** Runs a program to its end. It throws if the program does not start, is killed, or prints too much. */

@@ -1,13 +1,12 @@
 import { writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { publicEnvironment } from '../core/subprocess.ts'
 import type { Remote } from './remote.ts'
 import { authoritiesForGit } from './trust.ts'
 import { webUrlOf } from './url.ts'
 
 // The token reaches git through the environment, so it is on no command line and in no file.
 const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$REPO_USERNAME" "$REPO_TOKEN"; }; f`
-/** The action's inputs and the runner's tokens, which no program that reads a repository needs. */
-const PRIVATE_VARIABLE = /^(INPUT|ACTIONS)_/
 
 /**
  * The environment in which git reads the remote without prompts, also when another program starts it.
@@ -24,7 +23,7 @@ export function gitEnvironment(remote: Remote, folder: string): NodeJS.ProcessEn
   if (credential?.kind === 'ssh') ssh.push('-o IdentitiesOnly=yes -i "$REPO_KEY_FILE"')
   if (knownHosts) ssh.push('-o "UserKnownHostsFile=\\"$REPO_KNOWN_HOSTS_FILE\\""')
   const env = {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !PRIVATE_VARIABLE.test(name))),
+    ...publicEnvironment(),
     ...tokenVariables(remote),
     LC_ALL: 'C',
     GIT_DIR: undefined,

@@ -1,6 +1,6 @@
 import { failOn, Failure, messageOf } from '../core/problem.ts'
 import type { RunContext } from '../core/run-context.ts'
-import { runProgram } from '../core/subprocess.ts'
+import { publicEnvironment, runProgram } from '../core/subprocess.ts'
 import type { Manifest } from '../kube/objects.ts'
 import { dataProblem } from './data-fields.ts'
 import { findKustomize } from './kustomize.ts'
@@ -26,7 +26,7 @@ export async function renderOverlay(folder: string, { deadline, log }: RunContex
 
   log.info(`Rendering with ${command}`)
   // A remote base that wants a password must fail, not ask.
-  const env = { ...process.env, GIT_TERMINAL_PROMPT: '0' }
+  const env = { ...publicEnvironment(), GIT_TERMINAL_PROMPT: '0' }
   const options = { cwd: process.cwd(), env, signal: deadline.signal }
   const { code, stdout, stderr } = await runProgram(program, [verb, folder], options).catch((error: unknown) => {
     if (deadline.signal.aborted) throw deadline.interruption(object, `${program} is still rendering it`)

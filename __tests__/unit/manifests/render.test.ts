@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { symlinkSync } from 'node:fs'
+import { symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, describe, expect, test } from '@jest/globals'
 import { Deadline } from '../../../src/core/deadline.ts'
@@ -36,6 +36,16 @@ describe('renderOverlay', () => {
     )
     expect(objects).toMatchObject([{ metadata: { name: 'my-db' }, stringData: { password: 'hunter2-hunter2' } }])
     expect(masks).toContain('hunter2-hunter2')
+  })
+
+  test("keeps the action's inputs from the renderer", async () => {
+    const bin = folderWith({})
+    const script =
+      '#!/bin/sh\necho "{apiVersion: v1, kind: ConfigMap, metadata: {name: sees-$INPUT_KUBECONFIG-only}}"\n'
+    writeFileSync(join(bin, 'kustomize'), script, { mode: 0o755 })
+    Object.assign(process.env, { PATH: bin, INPUT_KUBECONFIG: 'secret' })
+    const objects = await render({}).finally(() => delete process.env.INPUT_KUBECONFIG)
+    expect(objects).toMatchObject([{ metadata: { name: 'sees--only' } }])
   })
 
   test('says how to get a renderer', async () => {

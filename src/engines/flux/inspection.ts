@@ -15,12 +15,13 @@ import type { HelmRelease } from './helm-release.ts'
 import type { Applier, Kustomization } from './kustomization.ts'
 import { Members, neverCreated, UNREAD, type Member } from './members.ts'
 import { commitOf, isSource, isSuspended, ownFailure, type FluxObject } from './objects.ts'
+import type { OtherRepositories } from './other-repositories.ts'
 import { lagsBehind, sourceOf } from './prerequisites.ts'
 import type { ReadinessMemory } from './readiness-memory.ts'
 import { follows, isStatic, ROOT_SOURCE, type GitRepository, type Source } from './source.ts'
 import { SHORT_GRACE_MS, stillInstalling, terminatingNamespaceIn, UNHEALTHY_GRACE_MS } from './sync-problems.ts'
 import { INVENTORY_LAG_MS, type SyncProgress } from './sync-progress.ts'
-import { fetchedCommit, isBehind, statusVerdict } from './sync-verdict.ts'
+import { fetchedCommit, FETCHING, isBehind, statusVerdict } from './sync-verdict.ts'
 
 /** What lasts from one look at the tree to the next. */
 export interface WaitMemory {
@@ -29,6 +30,7 @@ export interface WaitMemory {
   readonly attempts: Attempts
   readonly progress: SyncProgress
   readonly readiness: ReadinessMemory
+  readonly otherRepositories: OtherRepositories
 }
 
 /** The parts of a node that differ from the default, which is a ready node without children. */
@@ -140,6 +142,7 @@ export class Inspection {
     if (lagsBehind(live, await this.#graph.sourceOf(live))) {
       return { ...details, verdict: waiting('Flux is building the chart') }
     }
+    if (await this.#asksForNewCommit(live, situation)) return { ...details, verdict: FETCHING }
     const commit = this.#commitFor(live)
     const verdict = await attempts.judgeSource(live, commit, situation)
     if (!isBehind(live, commit)) return { ...details, verdict }
@@ -147,6 +150,14 @@ export class Inspection {
     await goal.follow(fetchedCommit(live))
     if (!goal.commit && situation.isDue) await attempts.ask(this.#repository, 'compare', 'asked to read the repository')
     return { ...details, verdict: { ...verdict, recheckMs: INSTALL_RECHECK_MS } }
+  }
+
+  /** A run that follows a push to another repository must not pass on the commit before it. An audit cannot ask. */
+  async #asksForNewCommit(source: Source, { isDue, isIgnored }: Situation): Promise<boolean> {
+    const { run, attempts, otherRepositories } = this.#state
+    if (!run.policy.writes || !isDue || isIgnored || follows(source, this.#repository)) return false
+    const hasNewCommit = await otherRepositories.hasNewCommit(source)
+    return hasNewCommit && attempts.ask(source, 'fetch a new commit', 'asked to read the repository')
   }
 
   async #release(live: HelmRelease, situation: Situation): Promise<NodeDetails> {

@@ -22,7 +22,7 @@ import {
 } from '../../manifests/render-job.ts'
 import type { RootPatch } from '../../run/state.ts'
 import type { Sync, UnknownSync } from '../../run/sync.ts'
-import { policyKey } from './apply-policy.ts'
+import { applyPolicyOf } from './apply-policy.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
 import { FLUX_NAMESPACE, isFluxKind, type Reference } from './objects.ts'
 import { SOURCE_ALIAS } from './source-alias.ts'
@@ -159,7 +159,7 @@ async function findResources(job: RenderJob, path: string): Promise<Pick<Kustomi
 
 /** The objects that must wait for the sync: Flux's own, which would start to act, and those with a policy for applying. */
 export function needingSync(objects: readonly Manifest[]): Manifest[] {
-  const hasPolicy = ({ metadata }: Manifest): boolean =>
-    (['ssa', 'force', 'reconcile'] as const).some((policy) => metadata.annotations?.[policyKey(policy)])
+  const hasPolicy = (object: Manifest): boolean =>
+    (['ssa', 'force', 'reconcile'] as const).some((policy) => applyPolicyOf(object, policy))
   return objects.filter((object) => isFluxKind(object) || groupOf(object).endsWith('.fluxcd.io') || hasPolicy(object))
 }

@@ -22,6 +22,7 @@ import { Inspection, type WaitMemory } from './inspection.ts'
 import { INSTANCE, instanceVerdict, type Instance } from './instance.ts'
 import { ROOT_KUSTOMIZATION, rootOf, type Kustomization } from './kustomization.ts'
 import { FLUX_NAMESPACE } from './objects.ts'
+import { OtherRepositories } from './other-repositories.ts'
 import { ReadinessMemory } from './readiness-memory.ts'
 import { findCiphertext } from './sops.ts'
 import { fluxUrlOf, ROOT_SOURCE, type GitRepository } from './source.ts'
@@ -60,6 +61,7 @@ class TreeSync {
       attempts: new Attempts(run),
       progress: new SyncProgress(run),
       readiness: new ReadinessMemory(),
+      otherRepositories: new OtherRepositories(run, goal.source.repo),
     }
     this.#wait = wait
     this.#listener = listener

@@ -1,4 +1,5 @@
 import { stringify } from 'yaml'
+import { GOVERNMENT, PUBLIC } from '../../../azure/clouds.ts'
 import { failOn, together, type Problem } from '../../../core/problem.ts'
 import type { Admins, Settings } from '../../../core/settings.ts'
 import { clusterAdmins } from '../../../features/cluster-admins/feature.ts'
@@ -70,7 +71,8 @@ async function whyNotReady(preflight: Preflight, plan: SignInPlan, instance: Ins
 
 function previewSignIn(settings: Settings): string | undefined {
   const { sso, cluster } = settings
-  const issuer = `https://login.microsoftonline.com/${cluster.tenantId ?? '<tenant>'}/v2.0`
+  const [host] = (cluster.isGovernment ? GOVERNMENT : PUBLIC).signInHosts
+  const issuer = `https://${host}/${cluster.tenantId ?? '<tenant>'}/v2.0`
   const oidcConfig = stringify(oidcSettings({ issuer, clientId: cluster.entraClientId ?? "<the console's client ID>" }))
   const rbac = withAdmins({}, withLowerCase(argoCdAdmins(settings, settings.clusterAdmins)), DEFAULT_CLAIMS)
   const spec = { ...(sso !== 'off' && { sso: null, oidcConfig }), ...(rbac.policy && { rbac }) }

@@ -39,7 +39,7 @@ export function groupNameWarnings(rbac: Rbac | undefined, { adminGroups = [], ad
   const ids = listed.filter((admin) => isGuid(admin) && ![...adminGroups, ...adminUsers].includes(admin))
   if (names.length === 0 || ids.length === 0) return []
   return [
-    `argocd-admin-groups gives ${listOf(names)} by name, in place of the object ID ${listOf(ids)}. ` +
+    `The admin groups have ${listOf(names)} by name, in place of the object ID ${listOf(ids)}. ` +
       'Entra puts object IDs into a token unless the application is set to send names, so these admins may lose access. ' +
       'Give the ID that this prints: az ad group show --group <name> --query id',
   ]
