@@ -1,5 +1,5 @@
 paths:
-  .github/workflows/fleet.yml:
+  .github/workflows/{fleet,bootstrap}.yml:
     # GitHub has `queue` in a concurrency group, and actionlint 1.7.12 does not know it yet.
     ignore:
       - unexpected key "queue" for "concurrency" section

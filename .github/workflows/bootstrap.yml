@@ -25,6 +25,11 @@ on:
 
 permissions: {}
 
+# A rollout that soaks holds no cluster's lock, and could undo a newer one that overtook it.
+concurrency:
+  group: fleet-${{ inputs.mode }}
+  queue: max
+
 jobs:
   fleet:
     # In your repository: org/aro-gitops-bootstrap/.github/workflows/fleet.yml@v1

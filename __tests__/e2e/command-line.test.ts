@@ -70,6 +70,19 @@ describe('the command line', () => {
     expect(refused.stderr).toContain(message)
   })
 
+  test.each([
+    ['ARO_GITOPS_DRY_RUN', 'ARO_GITOPS_DRY_RUN is set, but there is no such flag'],
+    ['ARO_GITOPS_ENGIN', 'Did you mean ARO_GITOPS_ENGINE?'],
+  ])('the variable %s is not passed over', async (name, message) => {
+    const refused = await run(`${name}=true $CLI apply ${FLAGS}`)
+    expect(refused).toMatchObject({ exitCode: 2, requests: [], stderr: expect.stringContaining(message) })
+  })
+
+  test('at a terminal, a pipe into apply does not get round the question', async () => {
+    const refused = await run('cat outputs.json | $CLI apply --cluster-outputs-path /dev/stdin', { typed: [] })
+    expect(refused).toMatchObject({ exitCode: 2, requests: [], stdout: expect.stringContaining('or give --yes') })
+  })
+
   test('dry-run prints nothing but manifests on standard output, and a repeated flag is a list', async () => {
     const dry = await run(`$CLI dry-run ${FLAGS} --skip-operators web-terminal --skip-operators compliance-operator`)
     expect(dry).toMatchObject({ exitCode: 0, requests: [] })

@@ -122,6 +122,18 @@ describe('after a wave', () => {
     },
   )
 
+  test('a failed job whose clusters all have good records keeps the gate shut, whatever the budget', async () => {
+    const inputs = {
+      wave: '1',
+      'wave-jobs': 'true failure',
+      request: { clusters: 'dev-1, prod-eu', 'max-failures': 5 },
+    }
+    expect(await judge('gate', inputs)).toMatchObject({
+      exitCode: 1,
+      errors: [expect.stringContaining('had reported success')],
+    })
+  })
+
   test('the failed names are a selection', async () => {
     const { exitCode, outputs, summary } = await judge('report', { 'wave-jobs': 'true failure\ntrue skipped' })
     const all = decodeJobOutput(outputs.all)

@@ -2,6 +2,7 @@
 import fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { parse, stringify } from 'yaml'
+import { mapValues } from './api/objects.ts'
 import { debug } from './controllers/loop.ts'
 import { execute, output } from './execute.ts'
 import { OWN_REPOSITORY } from './git-host.ts'
@@ -39,7 +40,7 @@ export async function runWorkflow(options) {
   const [repository, home] = [scratch('caller'), scratch('home')]
   const env = { ...cluster.git.env('runner'), HOME: home, ACT_DISABLE_VERSION_CHECK: '1' }
   env.PATH = `${linkNode(home)}:${env.PATH}`
-  await commit(repository, files, env)
+  await commit(repository, mapValues(files, withoutQueue), env)
 
   if (fs.existsSync(join(action, FLEET_WORKFLOW)))
     fs.writeFileSync(join(action, FLEET_WORKFLOW), fleetWorkflowFor(secrets))
@@ -81,14 +82,13 @@ export async function runWorkflow(options) {
   }
 }
 
-/**
- * fleet.yml with what act lacks. Like the runner, its jobs drop an output that contains masked text. act has no
- * concurrency groups, and refuses a workflow whose group has a `queue`.
- */
+/** act has no concurrency groups, and refuses a workflow whose group has a `queue`. */
+const withoutQueue = (text) => text.replace(/^ +queue: max\n/gm, '')
+
+/** fleet.yml with what act lacks: like the runner, its jobs drop an output that contains masked text. */
 function fleetWorkflowFor(secrets) {
-  const workflow = parse(fs.readFileSync(join(PROJECT, FLEET_WORKFLOW), 'utf8'), { maxAliasCount: -1 })
+  const workflow = parse(withoutQueue(fs.readFileSync(join(PROJECT, FLEET_WORKFLOW), 'utf8')), { maxAliasCount: -1 })
   for (const job of Object.values(workflow.jobs)) {
-    delete job.concurrency
     for (const [name, expression] of Object.entries(job.outputs ?? {})) {
       const value = expression.slice('${{'.length, -'}}'.length).trim()
       const isClean = masksOf(secrets).map((mask) => `!contains(${value}, '${mask.replaceAll("'", "''")}')`)

@@ -2,7 +2,7 @@ import type { Result } from '../core/result.ts'
 import { invoke, type Outcome } from '../invocation/invoke.ts'
 import { resultJson } from '../report/result-file.ts'
 import { BadUsage, parseArguments, type Arguments, type Verb } from './arguments.ts'
-import { confirmApply } from './confirmation.ts'
+import { confirmApply, isAtTerminal } from './confirmation.ts'
 import { helpText } from './help.ts'
 import { commandInputs } from './inputs.ts'
 import { readInstallation, type Installation } from './installation.ts'
@@ -43,6 +43,7 @@ async function runVerb(
   cancellation: AbortSignal,
 ): Promise<number> {
   const { switches } = args
+  const asksFirst = verb === 'apply' && !switches.has('yes') && isAtTerminal()
   const inputs = commandInputs(args)
   const log = new TerminalLog(process.stderr, switches.has('verbose'))
   const invocation = { log, cancellation, readRunnerFacts: () => installation.runner, kept: {} }
@@ -53,7 +54,6 @@ async function runVerb(
     return outcome
   }
 
-  const asksFirst = verb === 'apply' && process.stdin.isTTY && !switches.has('yes')
   let outcome = await run(asksFirst ? 'plan' : verb)
   if (asksFirst && outcome.result.status === 'succeeded') {
     if (await confirmApply(outcome.result, log, cancellation)) {

@@ -2,6 +2,15 @@ import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import type { Result } from '../core/result.ts'
 import type { RedactingLog } from '../report/redacting-log.ts'
+import { BadUsage } from './arguments.ts'
+
+/** Whether a person is there to be asked. One who has piped something in is there, but cannot answer. */
+export function isAtTerminal(): boolean {
+  if (process.stdin.isTTY || !process.stderr.isTTY) return process.stdin.isTTY
+  throw new BadUsage(
+    'apply cannot ask first, because its input is not the terminal. Pass a pipe as <(command), or give --yes.',
+  )
+}
 
 /** Names the cluster and the source of a plan, and asks whether to apply it. Only a typed yes counts. */
 export async function confirmApply(

@@ -14,6 +14,8 @@ const WITHOUT_FLAG: readonly InputName[] = [
   'azure-client-id',
 ]
 
+export const VARIABLE_PREFIX = 'ARO_GITOPS_'
+
 export interface Flag {
   readonly name: string
   readonly input: InputName
@@ -36,7 +38,7 @@ export const FLAGS = COMMAND_INPUTS.flatMap((input): Flag[] => {
 })
 
 export function variableOf(input: InputName): string {
-  return `ARO_GITOPS_${input.replaceAll('-', '_').toUpperCase()}`
+  return `${VARIABLE_PREFIX}${input.replaceAll('-', '_').toUpperCase()}`
 }
 
 /** Whether the action itself has an input that takes this one as a file. */

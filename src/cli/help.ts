@@ -8,6 +8,13 @@ import type { Installation } from './installation.ts'
 type Descriptions = Partial<Record<string, { description: string; default?: string }>>
 
 const LINE_LENGTH = 100
+/** Where the words of action.yml do not hold for the command line. */
+const OWN_DESCRIPTIONS: Descriptions = {
+  wait: { description: 'Wait until every operator is ready and the sync is healthy.', default: 'true' },
+  kubeconfig: {
+    description: 'A kubeconfig. Without one, the current kubeconfig is used, or Azure issues a credential.',
+  },
+}
 
 /** The help describes each flag in the words of action.yml. */
 export function helpText({ runner, manualUrl }: Installation): string {
@@ -15,7 +22,7 @@ export function helpText({ runner, manualUrl }: Installation): string {
   const describe = (flag: Flag): [string, string] => {
     // The description of a path says "the same", so that of its secret is used.
     const secret = SECRETS.find((input) => flag.name === `${input}-path` && input !== 'cluster-outputs')
-    const { description = '', default: fallback } = inputs[secret ?? flag.input] ?? {}
+    const { description = '', default: fallback } = { ...inputs, ...OWN_DESCRIPTIONS }[secret ?? flag.input] ?? {}
     const text = `${description}${fallback ? ` Default: ${fallback}.` : ''}`
     if (flag.takes === 'nothing') return [`--${flag.name}, --no-${flag.name}`, text]
     return [`--${flag.name} ${flag.name.endsWith('-path') ? '<path>' : '<value>'}`, text]
@@ -33,7 +40,7 @@ ${section(
 
 ${section("The action's inputs (repeat a flag to give a list)", FLAGS.map(describe))}
 
-Each input can also be set in the environment, such as ${variableOf('pull-secret')}. A secret comes
+Each of these can also be set in the environment, such as ${variableOf('pull-secret')}. A secret comes
 only from there or from a file. The exit code is 0 for success, 1 for failure and 2 for bad usage.
 
 More: ${manualUrl}docs/command-line.md

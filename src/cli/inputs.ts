@@ -1,13 +1,15 @@
 import { readFileSync, statSync } from 'node:fs'
 import type { InputName } from '../inputs/names.ts'
 import type { Inputs } from '../inputs/reader.ts'
+import { intendedInput } from '../inputs/unknown-inputs.ts'
 import { attempt, BadValue } from '../parsing/bad-value.ts'
 import { readTextFile, resolvePath } from '../parsing/text.ts'
 import { BadUsage, type Arguments } from './arguments.ts'
-import { COMMAND_INPUTS, FLAGS, hasPathInput, SECRETS, variableOf } from './flags.ts'
+import { COMMAND_INPUTS, FLAGS, hasPathInput, SECRETS, VARIABLE_PREFIX, variableOf } from './flags.ts'
 
 /** Gathers the action's inputs from the environment, and then from the flags, which beat it. */
 export function commandInputs({ flags }: Arguments): Inputs {
+  refuseUnknownVariables()
   const inputs = new Map<string, string>(COMMAND_INPUTS.map((input) => [input, takeVariable(input)]))
   for (const { name, input, takes } of FLAGS) {
     const text = flags.get(name)
@@ -18,11 +20,24 @@ export function commandInputs({ flags }: Arguments): Inputs {
     const flag = `${input}-path`
     const path = flags.get(flag)
     if (!path) continue
+    if (/^\{|\n/.test(path)) throw new BadUsage(`--${flag} takes a path. Give the text itself in ${variableOf(input)}.`)
     // A pipe can be read only once, and a confirmed apply reads its inputs twice.
     inputs.set(input, isPipe(path) ? readFile(flag, path) : '')
     if (isPipe(path)) inputs.delete(flag)
   }
   return inputs
+}
+
+/** Someone who sets ARO_GITOPS_DRY_RUN must not get an apply. */
+function refuseUnknownVariables(): void {
+  const known = COMMAND_INPUTS.map(variableOf)
+  const unknown = Object.keys(process.env).find(
+    (name) => name.startsWith(VARIABLE_PREFIX) && process.env[name] && !known.includes(name),
+  )
+  if (!unknown) return
+  const meant = intendedInput(unknown.slice(VARIABLE_PREFIX.length).toLowerCase())
+  const hint = meant && COMMAND_INPUTS.includes(meant) ? `Did you mean ${variableOf(meant)}?` : 'Unset it.'
+  throw new BadUsage(`${unknown} is set, but there is no such flag. ${hint}`)
 }
 
 /** The variable is removed, so that git, kustomize and a kubeconfig's plugin do not inherit a secret. */

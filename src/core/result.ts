@@ -14,6 +14,9 @@ export interface Change {
   readonly drift?: string
 }
 
+/** The notes of skipped objects that the report tells apart. */
+export const NOTES = { ownedByGit: 'owned by git', notCompared: 'not compared', notRead: 'not read' } as const
+
 export function isWrite({ action }: Change): boolean {
   return action === 'created' || action === 'configured'
 }

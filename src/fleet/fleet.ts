@@ -44,7 +44,8 @@ export function fleetOf(document: FleetDocument): Fleet {
 export function clusterOf({ name, wave, layers }: LayeredCluster): Cluster {
   const all = layers.map(({ settings }) => settings)
   const last = all.reduce<ClusterSettings>((earlier, later) => ({ ...earlier, ...later }), {})
-  const fill = (text: string): string => text.replaceAll('{name}', name).replaceAll('{wave}', wave)
+  // `${wave}` and `{{wave}}` belong to other languages, and a released fleet file may hold them as text.
+  const fill = (text: string): string => text.replaceAll('{name}', name).replace(/(?<![{$])\{wave\}/g, wave)
   // GitHub allows neither dots nor dashes in the name of a secret.
   const fillSecretName = (text: string): string =>
     text.replace(/\{(name|wave)\}/g, (placeholder) => fill(placeholder).replace(/\W/g, '_').toUpperCase())

@@ -74,9 +74,8 @@ export function clusterNames({ rows }: FleetOutcome, state: ClusterOutcome['stat
 }
 
 /** What counts against `max-failures` in one wave. */
-export function failuresIn({ rows, unexplainedWaves }: FleetOutcome, wave: string): number {
-  const failed = rows.filter((row) => row.wave === wave && row.state === 'failed')
-  return failed.length + Number(unexplainedWaves.includes(wave))
+export function failuresIn({ rows }: FleetOutcome, wave: string): number {
+  return rows.filter((row) => row.wave === wave && row.state === 'failed').length
 }
 
 function outcomeOf(name: string, wave: string, jobs: WaveJobs, read: ReadRecord): ClusterOutcome {
@@ -86,15 +85,14 @@ function outcomeOf(name: string, wave: string, jobs: WaveJobs, read: ReadRecord)
   if (jobs.verify === 'skipped') return { name, wave, record, state: 'succeeded' }
 
   const check = read(recordName(name, true)) ?? NEVER_REPORTED
-  return check.status === 'succeeded'
-    ? {
-        name,
-        wave,
-        record: { ...check, changed: record.changed, durationMs: record.durationMs },
-        state: 'succeeded',
-        hasSoaked: true,
-      }
-    : { name, wave, record: check, state: 'failed', hasSoaked: true }
+  if (check.status !== 'succeeded') return { name, wave, record: check, state: 'failed', hasSoaked: true }
+  const both = {
+    ...check,
+    changed: record.changed,
+    durationMs: record.durationMs,
+    warnings: Math.max(record.warnings, check.warnings),
+  }
+  return { name, wave, record: both, state: 'succeeded', hasSoaked: true }
 }
 
 function resultsOf({ clusters, soak, verify }: WaveJobs): string[] {

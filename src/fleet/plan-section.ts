@@ -1,6 +1,6 @@
 import { listOf } from '../core/problem.ts'
-import { blocks, code, codeBlock, folded, omitted, section, table, text } from '../report/markdown.ts'
-import { clip, count } from '../report/plain-text.ts'
+import { blocks, code, diffBlocks, folded, omitted, section, table, text } from '../report/markdown.ts'
+import { count } from '../report/plain-text.ts'
 import type { FleetOutcome } from './outcome.ts'
 import { groupByChange, type ChangeGroup } from './planned-changes.ts'
 
@@ -35,9 +35,7 @@ export function planSection({ rows }: FleetOutcome, limits: PlanLimits): string 
 
 function groupBlock({ clusters, changes }: ChangeGroup, limits: PlanLimits): string {
   const shown = changes.slice(0, limits.changes)
-  const diffs = shown.flatMap(({ object, diff }) =>
-    diff && limits.diff > 0 ? [`**${text(object)}**`, codeBlock('diff', clip(diff, limits.diff))] : [],
-  )
+  const diffs = diffBlocks(shown, limits.diff)
   return blocks(
     `#### On ${clusterList(clusters, limits)}`,
     table(

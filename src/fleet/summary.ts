@@ -36,7 +36,7 @@ export function fleetVerdict({ mode, shard }: Rollout, outcome: FleetOutcome): s
 }
 
 export function unexplainedWaveWarning(wave: string): string {
-  return `A job of the wave ${wave} did not succeed, although each of its clusters had reported success. Read its log.`
+  return `The soak or another job of the wave ${wave} did not succeed, although each of its clusters had reported success. Read its log.`
 }
 
 /** The job summary or the pull-request comment, in at most `bytes`. */

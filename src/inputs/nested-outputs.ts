@@ -1,4 +1,5 @@
 // Finds the cluster's outputs where a module has put them inside another output.
+import { resourceNameOf } from '../azure/resource-id.ts'
 import { isMapping } from '../core/json.ts'
 import { listOf } from '../core/problem.ts'
 import { attempt, BadValue } from '../parsing/bad-value.ts'
@@ -69,7 +70,8 @@ function clustersIn(output: Output): NestedCluster[] {
 
 function clusterOf(outputs: readonly Output[], { name: key, sensitive }: Output, isEntry: boolean): NestedCluster {
   const valueOf = (fact: FactName): string | undefined => outputsFor(fact, outputs).map((one) => valueAs(fact, one))[0]
-  const name = valueOf('cluster-name') ?? valueOf('cluster-id')?.replace(/.*\//, '')
+  const id = valueOf('cluster-id')
+  const name = valueOf('cluster-name') ?? (id && resourceNameOf(id))
   return { outputs, key, name, isEntry, sensitive: sensitive || outputs.some((output) => output.sensitive) }
 }
 

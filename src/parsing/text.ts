@@ -52,7 +52,7 @@ function readBytes(path: string): Buffer {
     const { code = 'unknown error' } = error as NodeJS.ErrnoException
     throw new BadValue(
       code === 'ENOENT' ? 'the file does not exist' : `the file cannot be read (${code})`,
-      'Give the path of a file that this job has made or checked out. A relative path starts at the workspace.',
+      `Give the path of an existing file. A relative path starts at ${resolvePath('.')}.`,
     )
   }
 }

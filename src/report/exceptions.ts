@@ -1,4 +1,4 @@
-import type { OperatorStatus, Result } from '../core/result.ts'
+import { NOTES, type OperatorStatus, type Result } from '../core/result.ts'
 import { count } from './plain-text.ts'
 
 /** The statuses of Argo CD that a headline may repeat. Any other text from the cluster is untrusted. */
@@ -23,8 +23,8 @@ export function exceptionsOf({ operators, sync, tree = [], changes }: Result): E
     .map((status) => STATUSES.find((known) => known === status) ?? 'Unknown')
   const held = operators.filter(({ waitingCsv }) => waitingCsv)
   const skipped = changes.filter(({ action }) => action === 'skipped')
-  const isPartial = skipped.some(({ note }) => note === 'not compared')
-  const unread = skipped.filter(({ note }) => note === 'not read')
+  const isPartial = skipped.some(({ note }) => note === NOTES.notCompared)
+  const unread = skipped.filter(({ note }) => note === NOTES.notRead)
   return {
     operators: clause(operators.filter(isIgnored), 'operator', 'whose health is ignored'),
     sync: [

@@ -38,6 +38,13 @@ export function codeBlock(language: string, content: string): string {
   return `${fence}${language}\n${body}\n${fence}`
 }
 
+/** Two blocks for each change that has a diff: its object, and at most `length` characters of the diff. */
+export function diffBlocks(changes: readonly { object: string; diff?: string }[], length: number): string[] {
+  return changes.flatMap(({ object, diff }) =>
+    diff && length > 0 ? [`**${text(object)}**`, codeBlock('diff', clip(diff, length))] : [],
+  )
+}
+
 /** Renders a table from cells that are already Markdown, and so are not escaped. */
 export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
   if (rows.length === 0) return ''

@@ -1,7 +1,20 @@
-import { isWrite, type Change, type OperatorStatus, type Result } from '../core/result.ts'
-import { blocks, bullets, code, codeBlock, fitted, folded, link, omitted, section, table, text } from './markdown.ts'
+import { isWrite, NOTES, type Change, type OperatorStatus, type Result } from '../core/result.ts'
+import {
+  blocks,
+  bullets,
+  code,
+  codeBlock,
+  diffBlocks,
+  fitted,
+  folded,
+  link,
+  omitted,
+  section,
+  table,
+  text,
+} from './markdown.ts'
 import { nextSteps } from './next-steps.ts'
-import { clip, count, duration } from './plain-text.ts'
+import { count, duration } from './plain-text.ts'
 import { syncPlanSection, type SyncPlanLimits } from './sync-plan.ts'
 import { timeline } from './timeline.ts'
 import { treeSection, type TreeLimits } from './tree.ts'
@@ -151,15 +164,13 @@ function changes({ changes, mode }: Result, limits: Limits): string {
   const writes = changes.filter(isWrite)
   const groups = Map.groupBy(
     changes.filter((change) => !isWrite(change)),
-    ({ action, note }) => (note === 'owned by git' ? 'owned by git, and left to it' : action),
+    ({ action, note }) => (note === NOTES.ownedByGit ? 'owned by git, and left to it' : action),
   )
   const list = (items: readonly Change[], most: number): string => {
     const rows = items.slice(0, most).map((change) => [text(change.object), resultOf(change, mode, limits)])
     return blocks(table(['Object', 'Result'], rows), omitted(items, most, ELSEWHERE))
   }
-  const diffs = writes
-    .slice(0, limits.diff > 0 ? limits.changes : 0)
-    .flatMap(({ object, diff }) => (diff ? [`**${text(object)}**`, codeBlock('diff', clip(diff, limits.diff))] : []))
+  const diffs = diffBlocks(writes.slice(0, limits.changes), limits.diff)
   const written = list(writes, limits.changes)
   return section(
     mode === 'verify' && writes.length > 0 ? 'Drift' : 'Changes',

@@ -1,7 +1,7 @@
 import { isSyncWrite, type Change, type OperatorUpgrade, type SyncChange, type SyncPlan } from '../core/result.ts'
 import type { Log } from '../core/run-context.ts'
-import { blocks, bullets, code, codeBlock, folded, omitted, section, table, text } from './markdown.ts'
-import { clip, count } from './plain-text.ts'
+import { blocks, bullets, code, diffBlocks, folded, omitted, section, table, text } from './markdown.ts'
+import { count } from './plain-text.ts'
 
 const TITLE = 'What the sync will change'
 const NOTHING = 'No object that was compared will change.'
@@ -22,9 +22,7 @@ export function syncPlanSection(plan: SyncPlan | undefined, limits: SyncPlanLimi
   const changes = inOrderOfRisk(plan.changes)
   const shown = changes.slice(0, limits.changes)
   const rows = shown.map((change) => [text(change.object), text(outcomeOf(change), 1000), text(change.owner)])
-  const diffs = shown.flatMap(({ object, diff }) =>
-    diff && limits.diff > 0 ? [`**${text(object)}**`, codeBlock('diff', clip(diff, limits.diff))] : [],
-  )
+  const diffs = diffBlocks(shown, limits.diff)
   const gaps = unchecked.slice(0, limits.notices).map(({ object, reason }) => `${text(object)}: ${text(reason, 1000)}`)
   return section(
     TITLE,

@@ -1,13 +1,11 @@
 import { listOf, type Problem } from '../core/problem.ts'
-import { isWrite, type Change, type Result } from '../core/result.ts'
+import { isWrite, NOTES, type Change, type Result } from '../core/result.ts'
 import type { Log } from '../core/run-context.ts'
 import { MISSING } from './drift.ts'
 import type { ModePolicy } from './mode-policy.ts'
 
-const NOT_COMPARED = 'not compared'
-const NOT_READ = 'not read'
 /** The reasons to skip an object that every run meets again. */
-const ROUTINE_NOTES = ['owned by git', 'not in git', 'left to the sync', NOT_COMPARED, NOT_READ]
+const ROUTINE_NOTES = [NOTES.ownedByGit, 'not in git', 'left to the sync', NOTES.notCompared, NOTES.notRead]
 
 /** Logs what a run changes or would change, and keeps one entry per object for the result: its first real change. */
 export class ChangeLog {
@@ -54,12 +52,12 @@ export class ChangeLog {
   /** Notes a comparison that takes a Secret which the run may not read. `object` is that Secret, if its name is known. */
   leaveOut(comparison: string, object?: string): void {
     this.#leftOut.add(comparison)
-    if (object) this.record({ object, action: 'skipped', note: NOT_COMPARED })
+    if (object) this.record({ object, action: 'skipped', note: NOTES.notCompared })
   }
 
   /** Notes an object whose health is not checked, because the credential may not read it. */
   leaveUnread(object: string): void {
-    if (!this.#unread.has(object)) this.record({ object, action: 'skipped', note: NOT_READ })
+    if (!this.#unread.has(object)) this.record({ object, action: 'skipped', note: NOTES.notRead })
     this.#unread.add(object)
   }
 

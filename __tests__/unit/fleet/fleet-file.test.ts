@@ -104,6 +104,11 @@ test.each([
   expect(problemsOf(`version: 1\nclusters: [{ name: a, with: { ${entry} } }]`)).toEqual([])
 })
 
+test("another language's {{wave}} and ${wave} stay as they are", () => {
+  const text = "version: 1\nclusters: [{ name: a, with: { gitops-bridge-annotations: 'a={{wave}} ${wave} {wave}' } }]"
+  expect(parseFleet(text, 'fleet.yaml').clusters[0].with['gitops-bridge-annotations']).toBe('a={{wave}} ${wave} all')
+})
+
 test('JSON works, and waves are optional', () => {
   const fleet = parseFleet(JSON.stringify({ version: 1, clusters: [{ name: 'a' }] }, null, '\t'), 'fleet.json')
   expect(fleet).toMatchObject({ waves: ['all'], clusters: [{ name: 'a', wave: 'all' }] })
@@ -158,7 +163,7 @@ test.each([
     'https://a.test/b?private_token=hunter2',
     'ghp_hunter2',
   ].map((repo) => [`${CLUSTER}    with: { gitops-repo: '${repo}' }`, 4, 'credential']),
-  ...['{region}', '{Wave}', '{ wave }', '{{wave}}', '${{ matrix.name }}', '{name'].map((value) => [
+  ...['{region}', '{Wave}', '{ wave }', '{{wave}}', '${wave}', '${{ matrix.name }}', '{name'].map((value) => [
     `${CLUSTER}    environment: '${value}'`,
     4,
     'environment has an unknown placeholder',

@@ -151,6 +151,12 @@ describe('a plan', () => {
   })
 })
 
+test('a soak that fails by itself is not blamed on max-failures', () => {
+  const summary = render((name) => (name === 'c' ? undefined : ok), { jobs: 'success/failure skipped' })
+  expect(summary).toContain('The soak or another job of the wave canary did not succeed')
+  expect(summary).not.toContain('max-failures')
+})
+
 test('a cause stays text', () => {
   const summary = render(() => failure(HOSTILE))
   expect(visible(summary)).toContain(`${HOSTILE}: ${HOSTILE}`)

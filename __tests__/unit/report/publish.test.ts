@@ -29,7 +29,12 @@ function publish(result, attachments = {}, env = {}) {
   const { status, stdout } = spawnSync(process.execPath, ['--input-type=module'], {
     input: script,
     encoding: 'utf8',
-    env: { RUNNER_TEMP: temp, ...Object.fromEntries(names.map((name) => [name, join(temp, name)])), ...env },
+    env: {
+      GITHUB_ACTIONS: 'true',
+      RUNNER_TEMP: temp,
+      ...Object.fromEntries(names.map((name) => [name, join(temp, name)])),
+      ...env,
+    },
   })
   const files = names.map((name) => readFileSync(join(temp, name), 'utf8'))
   const [outputs, exported, state] = files.map((file) =>

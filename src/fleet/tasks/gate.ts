@@ -6,6 +6,7 @@ import { count, duration } from '../../report/plain-text.ts'
 import { failuresIn } from '../outcome.ts'
 import { invalidInput } from '../request.ts'
 import type { Wave } from '../rollout.ts'
+import { unexplainedWaveWarning } from '../summary.ts'
 import { readOutcome, readRollout } from './step-inputs.ts'
 
 /** Fails if the wave has had more failures than `max-failures` allows. */
@@ -25,10 +26,13 @@ function waveWithinBudget(log: ActionsLog): Wave | undefined {
   const { waves, maxFailures } = readRollout()
   const wave = waves[Number(core.getInput('wave')) - 1]
   if (!wave) throw invalidInput('wave', 'there is no such wave', `Give a number from 1 to ${waves.length}.`)
-  const failures = failuresIn(readOutcome([wave]), wave.name)
+  const outcome = readOutcome([wave])
+  const failures = failuresIn(outcome, wave.name)
   const tally = `The wave ${wave.name} had ${count(failures, 'failure')} and max-failures is ${maxFailures}`
-  if (failures > maxFailures) {
-    log.error('Fleet', `${tally}: the later waves do not run.`)
+  // After a re-run, any number of an unexplained wave's records may be from the attempt before.
+  if (failures > maxFailures || outcome.unexplainedWaves.length > 0) {
+    const cause = failures > maxFailures ? `${tally}.` : unexplainedWaveWarning(wave.name)
+    log.error('Fleet', `${cause} The later waves do not run.`)
     process.exitCode = 1
     return undefined
   }
