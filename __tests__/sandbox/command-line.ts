@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import { dirname, join } from 'node:path'
-import { PROJECT, scratch, tool } from './run-folder.ts'
+import { PROJECT, runFolder, scratch, tool } from './run-folder.ts'
 import { assertNoLeak, filesUnder } from './runner/leaks.ts'
 
 export const VERSION = JSON.parse(fs.readFileSync(join(PROJECT, 'package.json'), 'utf8')).version
@@ -28,6 +28,7 @@ export async function runCommandLine(cluster, line, { files = {}, env = {}, type
   })
   const network = cluster.git.env('runner')
   const variables = { ...network, HOME: home, TMPDIR: temp, TERM: 'xterm', SHELL: '/bin/sh', CLI: command, ...env }
+  variables.NODE_COMPILE_CACHE = join(runFolder(), 'compile-cache')
   variables.PATH = [env.PATH, bin, network.PATH].filter(Boolean).join(':')
 
   const readAudit = cluster.followAudit()

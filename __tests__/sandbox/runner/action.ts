@@ -85,8 +85,8 @@ function prepareJob(options, git) {
     HOME: home,
     RUNNER_TEMP: temp,
     GITHUB_WORKSPACE: workspace,
-    // Spares each run the stripping of types.
-    ...(process.env.E2E_ENTRY === 'src' && { NODE_COMPILE_CACHE: join(runFolder(), 'compile-cache') }),
+    // Spares each test's run the compiling. A benchmark gets no cache, as a runner has none.
+    ...(process.env.JEST_WORKER_ID && { NODE_COMPILE_CACHE: join(runFolder(), 'compile-cache') }),
     ...options.env,
   }
   return { ...options, root, workspace, home, temp, planted, folder, runs: metadata.runs, env }
