@@ -36,7 +36,12 @@ export function read(inputs, env = {}) {
   const warnings = []
   const log = { mask: (secret) => masks.push(secret), warning: (text) => warnings.push(text) }
   try {
-    return { settings: inStep(inputs, env, () => readSettings(stepInputs(), readRunnerFacts(), log)), problems: [], masks, warnings }
+    return {
+      settings: inStep(inputs, env, () => readSettings(stepInputs(), readRunnerFacts(), log)),
+      problems: [],
+      masks,
+      warnings,
+    }
   } catch (error) {
     if (!(error instanceof Failure)) throw error
     return { problems: error.problems, masks, warnings }
