@@ -3,8 +3,8 @@ import { OUTAGE_MS, retry, RetryableError, within } from '../core/retry.ts'
 import type { RunContext } from '../core/run-context.ts'
 import { isUnknownIssuer } from '../core/unknown-issuer.ts'
 import { ApiError } from '../kube/api-error.ts'
-import type { Connection, Prepared } from '../kube/connection.ts'
-import { send, type HttpReply } from '../kube/transport.ts'
+import type { Connection } from '../kube/connection.ts'
+import { sendWith, withCredential, type HttpReply } from '../kube/transport.ts'
 import { createAgent } from './agent.ts'
 import { explainUnreachable, type NetworkPath } from './unreachable.ts'
 import { explainUntrusted } from './untrusted.ts'
@@ -57,20 +57,14 @@ export async function checkReachable(probe: Probe): Promise<void> {
   await retry(probe, () => sendProbe(probe, connection)).finally(() => agent.destroy())
 }
 
-async function sendProbe({ network, deadline }: Probe, connection: Connection): Promise<HttpReply> {
-  const sendWith = ({ agent, headers }: Prepared): Promise<HttpReply> => {
-    const ready = { server: connection.server, prepare: () => Promise.resolve({ agent, headers }) }
-    return within(ATTEMPT_MS, deadline, `API server ${network.server}`, (signal) => send(ready, REQUEST, signal)).catch(
-      async (error: unknown) => {
-        if (error instanceof Failure) throw error
-        throw isUnknownIssuer(error) ? await explainUntrusted(network) : explainUnreachable(error, network)
-      },
-    )
-  }
-  // The credential is fetched first, so that a slow exec plugin does not count against the request's timeout.
-  const prepared = await connection.prepare()
-  const reply = await sendWith(prepared)
-  if (reply.status !== 401 || !prepared.discard) return reply
-  prepared.discard()
-  return sendWith(await connection.prepare())
+function sendProbe({ network, deadline }: Probe, connection: Connection): Promise<HttpReply> {
+  // The timeout starts once the credential is there, so that a slow exec plugin does not count against it.
+  return withCredential(connection, (prepared) =>
+    within(ATTEMPT_MS, deadline, `API server ${network.server}`, (signal) =>
+      sendWith(connection.server, prepared, REQUEST, signal),
+    ).catch(async (error: unknown) => {
+      if (error instanceof Failure) throw error
+      throw isUnknownIssuer(error) ? await explainUntrusted(network) : explainUnreachable(error, network)
+    }),
+  )
 }
