@@ -35,13 +35,14 @@ export async function startFaultProxy(cluster, options = {}) {
   async function handle(incoming, response) {
     const { method, url, headers, socket } = incoming
     const fault = pickFault(incoming)
-    const isNewConnection = !socket.used
-    socket.used = true
     proxy.requests++
     if (fault) proxy.faults.push({ fault, method, url })
     const body = await buffer(incoming)
-    // TCP and TLS each take a round trip of their own.
-    if (options.delayMs) await sleep(options.delayMs * (isNewConnection ? 3 : 1))
+    if (options.delayMs) {
+      // TCP and TLS each take a round trip of their own, from when the connection is opened.
+      const handshakeLeftMs = Math.max(0, socket.openedAt + 2 * options.delayMs - performance.now())
+      await sleep(handshakeLeftMs + options.delayMs)
+    }
     if (fault && !fault.endsWith('-after')) return fail(fault, response)
 
     const call = request(cluster.url + url, { method, headers, agent }).on('error', () => socket.destroy())
@@ -65,6 +66,7 @@ export async function startFaultProxy(cluster, options = {}) {
     handle(incoming, response).catch(() => response.destroy()),
   )
   server.on('connection', () => proxy.connections++)
+  server.prependListener('secureConnection', (socket) => (socket.openedAt = performance.now()))
   await once(server.listen(0, '127.0.0.1'), 'listening')
   const url = `https://127.0.0.1:${server.address().port}`
   const stop = () => {
