@@ -1,8 +1,8 @@
 import { Agent as HttpAgent } from 'node:http'
-import { Agent as HttpsAgent } from 'node:https'
 import type { ConnectionOptions } from 'node:tls'
 import { trustSystem } from '../core/trust.ts'
 import type { Proxy } from './proxy.ts'
+import { WarmAgent } from './warm-agent.ts'
 
 // Only idle sockets are limited, because each watch keeps a socket busy.
 const POOL = { keepAlive: true, maxFreeSockets: 32 }
@@ -17,8 +17,14 @@ export class TunnelRefused extends Error {
   }
 }
 
-export async function createAgent(server: string, tls: ConnectionOptions, proxy?: Proxy): Promise<HttpAgent> {
-  if (!proxy) return server.startsWith('https:') ? new HttpsAgent({ ...POOL, ...tls }) : new HttpAgent(POOL)
+/** A direct TLS agent opens `spares` further connections beside its first. */
+export async function createAgent(
+  server: string,
+  tls: ConnectionOptions,
+  proxy?: Proxy,
+  spares = 0,
+): Promise<HttpAgent> {
+  if (!proxy) return server.startsWith('https:') ? new WarmAgent({ ...POOL, ...tls }, spares) : new HttpAgent(POOL)
   return proxy.url.protocol === 'socks5:' ? socksAgent(proxy.url, tls) : tunnelAgent(proxy.url, tls)
 }
 

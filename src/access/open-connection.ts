@@ -10,6 +10,9 @@ import { ExecPlugin, type ExecConfig, type ExecCredential } from './exec-plugin.
 import { invalidKubeconfig, type KubeContext } from './kubeconfig.ts'
 import { hostOf, type Proxy } from './proxy.ts'
 
+/** Preflight reads about this many objects side by side. */
+const SPARE_CONNECTIONS = 28
+
 /** Builds the connection for a kubeconfig context, without sending a request. */
 export function openConnection(context: KubeContext, proxy: Proxy | undefined, run: RunContext): Connection {
   const { cluster, user } = context
@@ -26,7 +29,10 @@ export function openConnection(context: KubeContext, proxy: Proxy | undefined, r
       const credential = plugin ? await plugin.credential() : own
       const certificate = credential.clientCertificateData
       if (!pool || pool.certificate !== certificate) {
-        pool = { certificate, agent: createAgent(cluster.server, tlsOptions(context, credential), proxy) }
+        pool = {
+          certificate,
+          agent: createAgent(cluster.server, tlsOptions(context, credential), proxy, SPARE_CONNECTIONS),
+        }
       }
       const discard = plugin && (() => plugin.discard(credential))
       return { agent: await pool.agent, headers: isSecure ? headersOf(user, credential.token) : {}, discard }
