@@ -31,6 +31,11 @@ export interface WriteOptions {
   readonly fieldManager?: string
 }
 
+interface List<T> {
+  readonly items: T[] | null
+  readonly metadata?: { readonly continue?: string }
+}
+
 /** The runner's clock may differ from the cluster's, so ages come from here. They are right to about a second. */
 export type Clock = Pick<KubeClient, 'ageOf'>
 
@@ -81,14 +86,18 @@ export class KubeClient implements Reader {
   }
 
   async list<T extends KubeObject>(query: Query): Promise<T[]> {
-    const { apiVersion, kind } = query
-    // The items of a built-in list do not carry their kind.
-    return (await this.#items<T>(query)).map((item) => ({ ...item, apiVersion, kind }))
+    return withKind(query, (await this.#list<T>(query))?.items)
+  }
+
+  /** Lists at most `limit` objects, and says whether those are all. */
+  async firstPage(query: Query, limit: number): Promise<{ objects: KubeObject[]; isComplete: boolean }> {
+    const list = await this.#list<KubeObject>(query, { limit: String(limit) })
+    return { objects: withKind(query, list?.items), isComplete: !list?.metadata?.continue }
   }
 
   /** Counts the objects from their metadata, which is a small part of a list of large objects. */
   async count(query: Query): Promise<number> {
-    return (await this.#items(query, METADATA_LIST)).length
+    return (await this.#list(query, {}, METADATA_LIST))?.items?.length ?? 0
   }
 
   async logs(pod: Ref, container: string, options: { readonly previous?: boolean } = {}): Promise<string> {
@@ -142,12 +151,11 @@ export class KubeClient implements Reader {
     return this.#resources.get(key)
   }
 
-  async #items<T>(query: Query, accept?: string): Promise<T[]> {
+  async #list<T>(query: Query, parameters: Record<string, string> = {}, accept?: string): Promise<List<T> | undefined> {
     const { kind, namespace } = query
-    const path = await this.#queryPath(query, {})
+    const path = await this.#queryPath(query, parameters)
     const object = namespace ? `${kind} objects in ${namespace}` : `${kind} objects`
-    const list = path ? await this.#read<{ items: T[] | null }>(object, path, accept) : undefined
-    return list?.items ?? []
+    return path ? this.#read<List<T>>(object, path, accept) : undefined
   }
 
   async #queryPath(query: Query, parameters: Record<string, string>): Promise<string | undefined> {
@@ -205,6 +213,11 @@ export class KubeClient implements Reader {
     if (headers.date) this.#clockOffsetMs = Date.parse(headers.date) - Date.now()
     return body
   }
+}
+
+/** The items of a built-in list do not carry their kind. */
+function withKind<T extends KubeObject>({ apiVersion, kind }: Kind, items: T[] | null | undefined): T[] {
+  return (items ?? []).map((item) => ({ ...item, apiVersion, kind }))
 }
 
 function kindKey({ apiVersion, kind }: Kind): string {

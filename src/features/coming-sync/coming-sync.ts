@@ -1,6 +1,7 @@
-import { getOrInsert } from '../../core/get-or-insert.ts'
+import { BatchReader } from '../../kube/batch-reader.ts'
+import type { KubeClient } from '../../kube/client.ts'
 import type { Resource } from '../../kube/kinds.ts'
-import { keyOf, refOf, type KubeObject, type Manifest, type Reader } from '../../kube/objects.ts'
+import { keyOf, refOf, type KubeObject, type Manifest } from '../../kube/objects.ts'
 import type { RenderedSync, Unchecked } from '../rendering/rendering.ts'
 import type { SyncModel, SyncObject } from './sync-model.ts'
 
@@ -35,10 +36,9 @@ export class ComingSync<Model extends SyncModel = SyncModel> {
   readonly manifests: readonly Manifest[]
   readonly #inGit: ReadonlySet<string>
   readonly #firstInstallByKey: ReadonlyMap<string, Manifest>
-  readonly #read: Reader
-  readonly #live = new Map<string, Promise<KubeObject | undefined>>()
+  readonly #live: BatchReader
 
-  constructor(read: Reader, { model, syncs, targets, unchecked, firstInstall, isUnderWay }: Parts<Model>) {
+  constructor(kube: KubeClient, { model, syncs, targets, unchecked, firstInstall, isUnderWay }: Parts<Model>) {
     this.model = model
     this.syncs = syncs
     this.targets = targets.filter(({ treatment }) => treatment !== 'skipped')
@@ -48,7 +48,7 @@ export class ComingSync<Model extends SyncModel = SyncModel> {
     this.manifests = [...this.targets.map(({ manifest }) => manifest), ...firstInstall]
     this.#inGit = new Set(targets.map(({ manifest }) => keyOf(refOf(manifest))))
     this.#firstInstallByKey = new Map(firstInstall.map((manifest) => [keyOf(refOf(manifest)), manifest]))
-    this.#read = read
+    this.#live = new BatchReader(kube)
   }
 
   holds(key: string): boolean {
@@ -61,8 +61,6 @@ export class ComingSync<Model extends SyncModel = SyncModel> {
   }
 
   async liveOf({ manifest, isServed }: Target): Promise<KubeObject | undefined> {
-    if (!isServed) return undefined
-    const ref = refOf(manifest)
-    return getOrInsert(this.#live, keyOf(ref), () => this.#read.get(ref))
+    return isServed ? this.#live.get(refOf(manifest)) : undefined
   }
 }

@@ -1,8 +1,9 @@
 import { messageOf, together, type Problem } from '../../core/problem.ts'
 import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { ApiError, hasStatus } from '../../kube/api-error.ts'
+import { BatchReader } from '../../kube/batch-reader.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { describe, refOf, type Manifest, type Reader } from '../../kube/objects.ts'
+import { describe, refOf, type KubeObject, type Manifest, type Reader } from '../../kube/objects.ts'
 import { stoppedBy, type Run } from '../../run/run.ts'
 import type { ApplyPlan, Item } from './apply-plan.ts'
 import { namespaceMissing } from './namespaces.ts'
@@ -37,14 +38,18 @@ export function applyDeferred(run: Run, deferred: readonly Item[], ownership: Ow
   run.tasks.startDependent(DEFERRED_TASK, async (stop) => {
     const apply = ({ manifest, isOptional }: Item): Promise<boolean> =>
       applyWhenServed(stoppedBy(stop, run), manifest, ownership, isOptional)
+    // Once the first of a group is applied, the others need no wait, and are read together.
+    const applyAtOnce = async (item: Item, read: BatchReader): Promise<boolean> =>
+      (await tryToApply(run, claimedAnew(item, await read.get(refOf(item.manifest)), ownership))) || apply(item)
     // Objects of one kind in one namespace all wait for the same thing, so the first waits on behalf of the others.
     const groups = Map.groupBy(deferred, ({ manifest: { apiVersion, kind, metadata } }) =>
       [apiVersion, kind, metadata.namespace].join(),
     )
     await together(
       [...groups.values()].map(async ([first, ...others]) => {
-        if (first) await apply(first)
-        await together(others.map(apply))
+        const isServed = first !== undefined && (await apply(first))
+        const read = new BatchReader(run.kube)
+        await together(others.map((item) => (isServed ? applyAtOnce(item, read) : apply(item))))
       }),
     )
   })
@@ -89,22 +94,18 @@ async function attemptDeferred(
     namespace ? read.get({ ...KINDS.namespace, name: namespace }) : true,
   ])
   if (!hasNamespace) return namespaceMissing(manifest)
-  // Git may have got there first.
-  if (
-    await tryToApply(run, {
-      manifest,
-      live,
-      isOptional,
-      claim: live && ownership ? ownership.claim(manifest, live) : 'ours',
-    })
-  )
-    return undefined
+  if (await tryToApply(run, claimedAnew({ manifest, isOptional }, live, ownership))) return undefined
   return {
     code: 'KIND_UNKNOWN',
     object: describe(manifest),
     cause: `the cluster does not serve ${manifest.kind} in ${manifest.apiVersion}`,
     fix: 'Correct its apiVersion and kind, or add the operator or CRD that brings it to the overlay.',
   }
+}
+
+/** Git may have got to a deferred object first. */
+function claimedAnew(item: Omit<Item, 'claim'>, live: KubeObject | undefined, ownership: Ownership | undefined): Item {
+  return { ...item, live, claim: live && ownership ? ownership.claim(item.manifest, live) : 'ours' }
 }
 
 /** Returns false if the object's namespace or kind does not exist. */

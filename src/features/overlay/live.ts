@@ -1,5 +1,5 @@
-import { getOrInsert } from '../../core/get-or-insert.ts'
 import { together } from '../../core/problem.ts'
+import { BatchReader } from '../../kube/batch-reader.ts'
 import { listOrGet } from '../../kube/by-name.ts'
 import type { KubeClient } from '../../kube/client.ts'
 import { KINDS } from '../../kube/kinds.ts'
@@ -13,14 +13,13 @@ const LISTED = [KINDS.namespace, KINDS.operatorGroup, KINDS.subscription]
 /** The live counterparts of an overlay's objects, each read once. */
 export class LiveObjects {
   readonly subscriptions: Promise<Subscription[]>
-  readonly #kube: KubeClient
   readonly #listed: Promise<Map<string, KubeObject>>
-  readonly #reads = new Map<string, Promise<KubeObject | undefined>>()
+  readonly #others: BatchReader
 
   /** Starts to read the objects that are `expected`, so that those reads overlap with asking git. */
   constructor(kube: KubeClient, expected: readonly Manifest[]) {
     const names = expected.filter((object) => isKind(object, KINDS.namespace)).map(({ metadata }) => metadata.name)
-    this.#kube = kube
+    this.#others = new BatchReader(kube)
     this.subscriptions = kube.list<Subscription>(KINDS.subscription)
     this.#listed = together([
       listOrGet(kube, KINDS.namespace, names),
@@ -34,7 +33,7 @@ export class LiveObjects {
   async get(ref: Ref): Promise<KubeObject | undefined> {
     const kind = LISTED.find((one) => isKind(ref, one))
     if (kind) return (await this.#listed).get(keyOf(kind.namespaced ? ref : { ...ref, namespace: undefined }))
-    return getOrInsert(this.#reads, keyOf(ref), () => this.#kube.get(ref))
+    return this.#others.get(ref)
   }
 
   pairs(objects: readonly Manifest[]): Promise<Pair[]> {
