@@ -1,5 +1,5 @@
 import { together } from '../../core/problem.ts'
-import { KINDS, type DaemonSet, type Node } from '../../kube/kinds.ts'
+import { KINDS, type DaemonSet } from '../../kube/kinds.ts'
 import { describe } from '../../kube/objects.ts'
 import { rotated } from '../../run/drift.ts'
 import { rightsTo, WRITE, type Feature } from '../../run/feature.ts'
@@ -7,17 +7,15 @@ import { managerOfPullSecret, type ExternalSecret } from '../external-secrets/wi
 import { GLOBAL_NAMESPACE } from '../operators/olm/catalog.ts'
 import { checkNodes, choosePullSecret, type PullSecretChoice } from './choice.ts'
 import { PULL_SECRET, pullSecretManifest, readMergeState, SYNCER, type MergeState } from './merge.ts'
-import { awaitNodes } from './rollout.ts'
+import { awaitNodes, checkForStuckCatalogs, type RolloutState } from './rollout.ts'
 import { awaitSyncer } from './unread.ts'
 
-export interface PullSecretPlan {
+export interface PullSecretPlan extends RolloutState {
   readonly choice: PullSecretChoice
   /** Whether External Secrets is to refresh the pull secret from Key Vault. */
   readonly isRefreshed: boolean
-  readonly found: MergeState
   /** The ExternalSecret that writes the pull secret now, if there is one. */
   readonly manager?: ExternalSecret
-  readonly nodes: readonly Node[]
 }
 
 const { namespace } = PULL_SECRET
@@ -37,11 +35,12 @@ export const pullSecret: Feature<PullSecretPlan> = {
 
   async decide(preflight) {
     const { kube, cluster, policy } = preflight
-    const [found, externalSecrets] = await together([
+    const [found, externalSecrets, mayHaveStuckCatalogs] = await together([
       policy.readsSecrets
         ? readMergeState(kube)
         : kube.get<DaemonSet>(SYNCER).then((syncer): MergeState => ({ syncer })),
       kube.list<ExternalSecret>({ ...KINDS.externalSecret, namespace }),
+      policy.readsSecrets && checkForStuckCatalogs(kube),
     ])
     const manager = managerOfPullSecret(externalSecrets)
     const [decision] = await together([
@@ -49,10 +48,11 @@ export const pullSecret: Feature<PullSecretPlan> = {
       // Whether the nodes need ours depends on the cluster's own pull secret.
       policy.readsSecrets && Promise.try(checkNodes, found, cluster.nodes),
     ])
-    return { ...decision, found, manager, nodes: cluster.nodes }
+    return { ...decision, found, manager, nodes: cluster.nodes, mayHaveStuckCatalogs }
   },
 
-  async apply(run, { choice, found, manager, nodes }) {
+  async apply(run, plan) {
+    const { choice, found, manager, nodes } = plan
     const { log, writer, changes } = run
     if (choice.from === 'unread') return awaitSyncer(run, found, nodes, choice.isExpected)
     if ('json' in choice) {
@@ -67,6 +67,6 @@ export const pullSecret: Feature<PullSecretPlan> = {
     if (choice.from === 'nowhere') log.info('This cluster needs no pull secret from us.')
     else if (choice.from === 'External Secrets')
       log.info(`The cluster ignores ${describe(PULL_SECRET)}, so External Secrets is to replace it.`)
-    else await awaitNodes(run, found, nodes, 'json' in choice)
+    else await awaitNodes(run, plan, 'json' in choice)
   },
 }

@@ -1,7 +1,8 @@
 import { together } from '../../core/problem.ts'
 import { failed, ready, suspect } from '../../core/verdict.ts'
+import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type Node, type Pod, type Secret } from '../../kube/kinds.ts'
-import { describe, writtenAt } from '../../kube/objects.ts'
+import { describe, writtenAt, type Reader } from '../../kube/objects.ts'
 import { isStuckOnImagePull, podsOfWorkload, podTrouble } from '../../kube/pods.ts'
 import type { Run } from '../../run/run.ts'
 import { GLOBAL_NAMESPACE } from '../operators/olm/catalog.ts'
@@ -19,13 +20,29 @@ import { NO_RED_HAT_ENTRY, readLivePullSecret, RED_HAT_REGISTRY, unusable } from
 /** External Secrets reads the vault within seconds of being asked. */
 const REPLACEMENT_GRACE_MS = 30_000
 const object = describe(PULL_SECRET)
+const CATALOG_PODS = { ...KINDS.pod, namespace: GLOBAL_NAMESPACE }
+
+/** What preflight has seen of the pull secret's way to the nodes. */
+export interface RolloutState {
+  readonly found: MergeState
+  readonly nodes: readonly Node[]
+  readonly mayHaveStuckCatalogs: boolean
+}
 
 /** Waits until the nodes have the pull secret, or says why they never will. `isNew`: this run has written it. */
-export async function awaitNodes(run: Run, found: MergeState, nodes: readonly Node[], isNew: boolean): Promise<void> {
+export async function awaitNodes(run: Run, state: RolloutState, isNew: boolean): Promise<void> {
+  const { found, nodes } = state
   if (!reachesNodes(run, found, nodes)) return
   const isThere = !isNew && mergeVerdict(found, nodes).state === 'ready'
+  if (isThere && !state.mayHaveStuckCatalogs) return
   const { merged } = isThere ? found : await awaitRollout(run)
   await restartStuckCatalogs(run, isNew ? undefined : merged)
+}
+
+/** Preflight asks this beside its other reads, which spares a healthy cluster a round trip later. */
+export async function checkForStuckCatalogs(read: Reader): Promise<boolean> {
+  const pods = await read.list<Pod>(CATALOG_PODS).catch(unlessForbidden)
+  return pods?.some(isStuckOnImagePull) ?? true
 }
 
 /** Whether the cluster carries a pull secret to any node. It logs why not. */
@@ -73,7 +90,7 @@ async function awaitRollout({ waits }: Run): Promise<MergeState> {
 async function restartStuckCatalogs({ kube, writer, changes }: Run, merged: Secret | undefined): Promise<void> {
   // A pod that is younger than the merge is stuck for another reason.
   const mergedAt = merged && writtenAt(merged)
-  const pods = await kube.list<Pod>({ ...KINDS.pod, namespace: GLOBAL_NAMESPACE })
+  const pods = await kube.list<Pod>(CATALOG_PODS)
   const stuck = pods.filter((pod) => {
     const { ownerReferences, deletionTimestamp, creationTimestamp = '' } = pod.metadata
     return (
