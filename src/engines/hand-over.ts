@@ -34,6 +34,8 @@ export interface HandOver {
   readonly target: SyncTarget
   readonly operators: OperatorPlan
   readonly choices: OperatorChoices
+  /** The root as the run found it, before it read any Subscription. */
+  readonly rootAtStart?: Root
 }
 
 /** What an engine tells with each look at the cluster, while it awaits a sync. */
@@ -49,7 +51,7 @@ export async function decideHandOver({ engine, cluster, decisionOf }: Preflight)
     decisionOf(operators),
     decisionOf(source).then((target) => refuseLockedRoot(engine.root, cluster.root, target.source)),
   ])
-  return { target, operators: plan, choices: plan.overlay.choices }
+  return { target, operators: plan, choices: plan.overlay.choices, rootAtStart: cluster.root }
 }
 
 function refuseLockedRoot(ref: Ref, root: Root | undefined, wanted: GitSource): void {
@@ -67,14 +69,22 @@ function refuseLockedRoot(ref: Ref, root: Root | undefined, wanted: GitSource): 
 /** Waits for the sync. A healthy Subscription does not mean that its operator runs, so git's operators are followed. */
 export async function awaitSync(
   run: Run,
-  { target, operators, choices }: HandOver,
+  { target, operators, choices, rootAtStart }: HandOver,
   awaitRoot: (run: Run, target: SyncTarget, listener: SyncListener) => Promise<boolean>,
 ): Promise<void> {
   let latest: { root: Root; subscriptions: Subscription[] } | undefined
   let tree: readonly PlacedNode[] = []
+  // The Subscriptions must be read after the root. While neither it nor the run has changed anything, those of the
+  // operators' snapshot are, which spares the first look a round trip.
+  const subscriptionsAfter = async (root: Root, read: Reader): Promise<readonly Subscription[]> => {
+    const isAsFound = !latest && !run.changes.firstChange.aborted && isSameVersion(root, rootAtStart)
+    return isAsFound
+      ? (await operators.snapshots.current().inventory).subscriptions
+      : read.list<Subscription>(KINDS.subscription)
+  }
   const onRoot: SyncListener['onRoot'] = async (root, read) => {
     const ownership = new Ownership(root, run.engine, [])
-    const subscriptions = (await read.list<Subscription>(KINDS.subscription)).filter((live) => ownership.syncs(live))
+    const subscriptions = (await subscriptionsAfter(root, read)).filter((live) => ownership.syncs(live))
     latest = { root, subscriptions }
     const isApplied = choices.areSynced(root, target)
     const isDue = await Promise.all(
@@ -103,6 +113,10 @@ export async function awaitSync(
   // A run that does not write has listed other choices as a change.
   if (run.policy.writes || choices.areSynced(root, target))
     failOn(choices.all.map((choice) => choiceUnmet(choice, subscriptions, run.settings.operators)))
+}
+
+function isSameVersion({ resourceVersion }: Root, other: Root | undefined): boolean {
+  return resourceVersion !== undefined && resourceVersion === other?.resourceVersion
 }
 
 /** Both engines call a path without manifests synced and healthy. Preflight has not seen one that it could not render. */

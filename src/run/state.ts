@@ -73,6 +73,8 @@ export interface Tracking {
 
 /** What the engine's root object says, in terms that hold for any engine. */
 export interface Root {
+  /** Of the root object. It changes with every write to its spec or its status. */
+  readonly resourceVersion?: string
   readonly source?: GitSource
   /** The Kustomize patches that the root adds to git's: ours and other people's. */
   readonly patches?: readonly RootPatch[]

@@ -143,6 +143,7 @@ export function rootOf(application: Application): Root {
   const leftovers = resources.filter((resource) => resource.requiresPruning).map(resourceRef)
   const severalSources = spec?.sources?.length ? 'it syncs a list of sources' : undefined
   return {
+    resourceVersion: application.metadata.resourceVersion,
     source: severalSources ? undefined : sourceOf(spec?.source),
     patches,
     appliedCommit: isApplied ? status?.sync?.revision : undefined,

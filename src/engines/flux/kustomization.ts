@@ -79,6 +79,7 @@ export function rootOf(root: Kustomization, repository: GitRepository | undefine
   const isOfSpec = isObserved(root) || isCheckingHealth(root) || notReady(root) !== undefined
   const inventory = inventoryOf(root)
   return {
+    resourceVersion: root.metadata.resourceVersion,
     source: url ? { repo: url, revision: revisionOf(ref), path: posix.normalize(spec?.path ?? '.') } : undefined,
     patches: spec?.patches,
     isReady: isReady(root),

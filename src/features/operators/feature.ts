@@ -19,6 +19,7 @@ import { OperatorTracker } from './tracker.ts'
 export interface OperatorPlan {
   readonly overlay: OverlayPlan
   readonly tracker: OperatorTracker
+  readonly snapshots: Snapshots
   /** The names of git's Subscriptions, if a sync is to come that may mend them. */
   readonly judgedAfterSync: ReadonlySet<string>
 }
@@ -63,7 +64,7 @@ export const operators: Feature<OperatorPlan> = {
     const checked = new Set(plan.subscriptions.map(describe))
     const { openshiftVersion } = cluster
     const tracker = new OperatorTracker(preflight, { openshiftVersion, snapshots, checked })
-    return { overlay: plan, judgedAfterSync, tracker }
+    return { overlay: plan, judgedAfterSync, tracker, snapshots }
   },
 
   async apply(run, { overlay: plan, tracker, judgedAfterSync }) {
