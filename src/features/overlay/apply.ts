@@ -3,7 +3,7 @@ import { ready, suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { ApiError, hasStatus } from '../../kube/api-error.ts'
 import { BatchReader } from '../../kube/batch-reader.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { describe, refOf, type KubeObject, type Manifest, type Reader } from '../../kube/objects.ts'
+import { describe, isKind, refOf, type KubeObject, type Manifest, type Reader } from '../../kube/objects.ts'
 import { stoppedBy, type Run } from '../../run/run.ts'
 import type { ApplyPlan, Item } from './apply-plan.ts'
 import { namespaceMissing } from './namespaces.ts'
@@ -28,9 +28,17 @@ export async function applyOverlay(run: Run, { tiers }: ApplyPlan): Promise<Item
     }
   }
   for (const tier of tiers) {
-    await Promise.all(tier.map((item) => run.tasks.start(describe(item.manifest), () => applyOrDefer(item))))
+    await Promise.all(
+      subscriptionsFirst(tier).map((item) => run.tasks.start(describe(item.manifest), () => applyOrDefer(item))),
+    )
   }
   return deferred
+}
+
+/** An operator takes longest, so it is to install while the rest of its tier is still being applied. */
+function subscriptionsFirst(tier: readonly Item[]): Item[] {
+  const rank = ({ manifest }: Item): number => (isKind(manifest, KINDS.subscription) ? 0 : 1)
+  return tier.toSorted((a, b) => rank(a) - rank(b))
 }
 
 /** In the background, applies each deferred object as soon as the cluster can take it. */
