@@ -173,3 +173,22 @@ describe('a classic cluster, with External Secrets and no pull secret in its vau
     expect((await run()).writes).toEqual([])
   })
 })
+
+describe('a pull secret that the nodes got after the run had ended', () => {
+  const cluster = useCluster()
+
+  test('has the next run restart the catalog that is still stuck', async () => {
+    await cluster.olm.setCatalog('redhat-operators', 'needs-pull-secret')
+    cluster.pullSecrets.hold('merge')
+    expect(await cluster.run({ inputs: { timeout: '4s' } })).toFailWith('TIMEOUT')
+    cluster.pullSecrets.release()
+    await cluster.until(() => cluster.pullSecrets.canPull('registry.redhat.io/redhat/redhat-operators-index'))
+    await cluster.settle()
+
+    const next = await cluster.run({ inputs: { wait: 'false' } })
+    expect(next).toSucceed()
+    expect(matching(next.writes, /^delete/)).toEqual([
+      expect.stringMatching(/^delete pods openshift-marketplace\/redhat-operators/),
+    ])
+  })
+})
