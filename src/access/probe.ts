@@ -1,5 +1,5 @@
 import { Failure, type Problem } from '../core/problem.ts'
-import { OUTAGE_MS, retry, RetryableError, within } from '../core/retry.ts'
+import { OUTAGE_MS, retry, RetryableError, withTimeout } from '../core/retry.ts'
 import type { RunContext } from '../core/run-context.ts'
 import { isUnknownIssuer } from '../core/unknown-issuer.ts'
 import { ApiError } from '../kube/api-error.ts'
@@ -60,7 +60,7 @@ export async function checkReachable(probe: Probe): Promise<void> {
 function sendProbe({ network, deadline }: Probe, connection: Connection): Promise<HttpReply> {
   // The timeout starts once the credential is there, so that a slow exec plugin does not count against it.
   return withCredential(connection, (prepared) =>
-    within(ATTEMPT_MS, deadline, `API server ${network.server}`, (signal) =>
+    withTimeout(ATTEMPT_MS, deadline, `API server ${network.server}`, (signal) =>
       sendWith(connection.server, prepared, REQUEST, signal),
     ).catch(async (error: unknown) => {
       if (error instanceof Failure) throw error

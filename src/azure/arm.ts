@@ -1,6 +1,6 @@
 import type { HttpClient, Pipeline, PipelineResponse } from '@azure/core-rest-pipeline'
 import { Failure, messageOf, type ErrorCode } from '../core/problem.ts'
-import { HICCUP_MS, OUTAGE_MS, PROPAGATION_MS, retry, RetryableError, within } from '../core/retry.ts'
+import { HICCUP_MS, OUTAGE_MS, PROPAGATION_MS, retry, RetryableError, withTimeout } from '../core/retry.ts'
 import type { RunContext } from '../core/run-context.ts'
 import { trustSystem } from '../core/trust.ts'
 import { explainUnknownIssuer, isUnknownIssuer } from '../core/unknown-issuer.ts'
@@ -114,7 +114,7 @@ export class ResourceManager {
     })
     const headers = sdk.createHttpHeaders({ ...given, 'content-type': 'application/json' })
     const request = { method, url: address.href, headers, body: body && JSON.stringify(body) }
-    const reply = await within(REQUEST_TIMEOUT_MS, this.#context.deadline, object, (abortSignal) =>
+    const reply = await withTimeout(REQUEST_TIMEOUT_MS, this.#context.deadline, object, (abortSignal) =>
       pipeline.sendRequest(client, sdk.createPipelineRequest({ ...request, abortSignal })),
     )
     this.#context.log.debug(`${method} ${address.origin}${address.pathname}: ${reply.status}`)

@@ -1,6 +1,6 @@
 import { fieldsOf } from '../core/json.ts'
 import { messageOf } from '../core/problem.ts'
-import { HICCUP_MS, within } from '../core/retry.ts'
+import { HICCUP_MS, withTimeout } from '../core/retry.ts'
 import type { RunContext } from '../core/run-context.ts'
 import { trustSystem } from '../core/trust.ts'
 import { explainUnknownIssuer, isUnknownIssuer } from '../core/unknown-issuer.ts'
@@ -46,7 +46,7 @@ export async function checkSecret(client: ConfidentialClient, { deadline, log }:
   const tenantUrl = tenantUrlOf(client.issuer)
   try {
     if (!tenantUrl) throw new Error("the issuer is not Entra's v2.0 endpoint")
-    const { status, code } = await within(HICCUP_MS, deadline, 'Entra ID', (signal) =>
+    const { status, code } = await withTimeout(HICCUP_MS, deadline, 'Entra ID', (signal) =>
       requestToken(tenantUrl, client, signal),
     )
     const reason = code && REFUSALS.get(code)

@@ -1,7 +1,7 @@
 import type { AccessToken } from '@azure/identity'
 import { isGuid } from '../core/guid.ts'
 import { Failure } from '../core/problem.ts'
-import { within } from '../core/retry.ts'
+import { withTimeout } from '../core/retry.ts'
 import type { RunContext } from '../core/run-context.ts'
 import type { AzureSettings } from '../core/settings.ts'
 import { trustSystem } from '../core/trust.ts'
@@ -108,8 +108,10 @@ export class Identity {
     work: (signal: AbortSignal) => Promise<T>,
     explain: (error: unknown) => Failure | Promise<Failure>,
   ): Promise<T> {
-    return within(STEP_TIMEOUT_MS, this.#context.deadline, 'the Azure sign-in', work).catch(async (error: unknown) => {
-      throw error instanceof Failure ? error : await explain(error)
-    })
+    return withTimeout(STEP_TIMEOUT_MS, this.#context.deadline, 'the Azure sign-in', work).catch(
+      async (error: unknown) => {
+        throw error instanceof Failure ? error : await explain(error)
+      },
+    )
   }
 }

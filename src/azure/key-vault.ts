@@ -1,7 +1,7 @@
 import type { TokenCredential } from '@azure/identity'
 import type { Deadline } from '../core/deadline.ts'
 import { Failure } from '../core/problem.ts'
-import { within } from '../core/retry.ts'
+import { withTimeout } from '../core/retry.ts'
 import { trustSystem } from '../core/trust.ts'
 import { explainUnknownIssuer, isUnknownIssuer } from '../core/unknown-issuer.ts'
 import type { Identity } from './identity.ts'
@@ -32,7 +32,7 @@ export async function readSecret(
   try {
     // Each attempt gets a new client, because a client whose sign-in failed sends its next request without a token.
     const client = new SecretClient(secret.vaultUri, credential, recorder.options)
-    const { value = '', properties } = await within(timeoutMs, deadline, describeSecret(secret), (abortSignal) =>
+    const { value = '', properties } = await withTimeout(timeoutMs, deadline, describeSecret(secret), (abortSignal) =>
       client.getSecret(secret.name, { abortSignal }),
     )
     return { value, expiresOn: properties.expiresOn }

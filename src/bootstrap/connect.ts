@@ -35,7 +35,8 @@ export async function connectAndRead(session: Session, features: readonly Featur
   result.cluster.apiUrl = access.apiUrl
   const first = runOn(access.connection, session)
 
-  const accessReview = reviewAccess(first, [...CLUSTER_STATE_RIGHTS, ...features.flatMap((one) => one.rights(session))])
+  const rights = features.flatMap((feature) => feature.rights?.(session) ?? [])
+  const accessReview = reviewAccess(first, [...CLUSTER_STATE_RIGHTS, ...rights])
   accessReview.catch(() => undefined)
   const reads = together([
     readClusterState(session, first.kube, access.inAzure),

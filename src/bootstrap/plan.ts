@@ -51,6 +51,6 @@ export class Plan {
   }
 
   diagnostics(): DiagnosticScope[] {
-    return this.features.map((feature) => feature.diagnostics(this.#decisions.get(feature)))
+    return this.features.map((feature) => feature.diagnostics?.(this.#decisions.get(feature)) ?? {})
   }
 }

@@ -58,7 +58,7 @@ export async function retry<T>({ deadline, log }: RunContext, attempt: () => Pro
 }
 
 /** Gives up on `work` after `ms` or at the deadline, even if it ignores its signal. */
-export async function within<T>(
+export async function withTimeout<T>(
   ms: number,
   deadline: Deadline,
   object: string,

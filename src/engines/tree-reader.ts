@@ -1,7 +1,7 @@
 import { getOrInsert } from '../core/get-or-insert.ts'
 import { unlessForbidden } from '../kube/api-error.ts'
 import { KINDS, type Deployment, type Pod } from '../kube/kinds.ts'
-import { keyOf, refOf, type KubeObject, type Query, type Reader, type Ref } from '../kube/objects.ts'
+import { keyOf, type KubeObject, type Query, type Reader, type Ref } from '../kube/objects.ts'
 import { isPodOf } from '../kube/pods.ts'
 
 type ByKey = ReadonlyMap<string, KubeObject>
@@ -43,5 +43,5 @@ export class TreeReader {
 }
 
 function byKey(objects: readonly KubeObject[]): ByKey {
-  return new Map(objects.map((object) => [keyOf(refOf(object)), object]))
+  return new Map(objects.map((object) => [keyOf(object), object]))
 }

@@ -66,7 +66,8 @@ export function isKind(object: Kind, kind: Kind): boolean {
 }
 
 /** Identifies an object across API versions. */
-export function keyOf(ref: Ref): string {
+export function keyOf(target: Ref | KubeObject): string {
+  const ref = 'metadata' in target ? refOf(target) : target
   return [groupOf(ref), ref.kind, ref.namespace ?? '', ref.name].join('/')
 }
 

@@ -3,7 +3,7 @@ import { resolve } from 'node:path'
 import { isMapping } from '../core/json.ts'
 import { Failure } from '../core/problem.ts'
 import { isInside } from '../git/checkout.ts'
-import { describe, keyOf, refOf, type Manifest } from '../kube/objects.ts'
+import { describe, keyOf, type Manifest } from '../kube/objects.ts'
 import { withoutUrlCredentials } from '../parsing/url-credentials.ts'
 import { isFolder, kustomizationIn } from './folders.ts'
 import { AS_KUSTOMIZE_READS, parseManifests, parseYamlStream } from './parse.ts'
@@ -21,7 +21,7 @@ export function readPlainTree(folder: string, top = '/'): Manifest[] {
   const objects = readFolder(folder, top, []).filter(
     ({ metadata }) => (metadata.annotations?.[LOCAL_CONFIG] ?? 'false') === 'false',
   )
-  for (const [first, second] of Map.groupBy(objects, (object) => keyOf(refOf(object))).values()) {
+  for (const [first, second] of Map.groupBy(objects, (object) => keyOf(object)).values()) {
     if (first && second) throw invalid(folder, `it holds ${describe(first)} twice`, 'List each object once.')
   }
   return objects

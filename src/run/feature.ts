@@ -6,11 +6,11 @@ import type { ClusterState, DesiredState } from './state.ts'
 /** A feature takes part in every phase of a run. `Decision` is what it finds out in preflight and acts on afterwards. */
 export interface Feature<Decision = unknown> {
   /** What the feature does on the cluster. Preflight names every right that the credential lacks, but see `readsSecrets`. */
-  rights(desired: DesiredState): Right[]
+  rights?(desired: DesiredState): Right[]
   /** What `dry-run` prints: the objects that a first run would write, and any other change as text. */
-  preview(desired: DesiredState): { objects?: Manifest[]; notes?: string }
+  preview?(desired: DesiredState): { objects?: Manifest[]; notes?: string }
   /** What to record when a run fails. There is no decision if the feature failed its preflight. */
-  diagnostics(decision?: Decision): DiagnosticScope
+  diagnostics?(decision?: Decision): DiagnosticScope
   /** Runs in preflight, beside every other feature. It only reads, and throws all that can be known to fail. */
   decide(preflight: Preflight): Promise<Decision>
   /** Runs in the feature's phase, in every mode: the writer knows whether to write. */

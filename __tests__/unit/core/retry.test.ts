@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { retry, RetryableError, within } from '../../../src/core/retry.ts'
+import { retry, RetryableError, withTimeout } from '../../../src/core/retry.ts'
 import { Deadline } from '../../../src/core/deadline.ts'
 import { impatientDeadline, problemOf, recordingLog } from '../access/surroundings.ts'
 
@@ -33,13 +33,13 @@ test('when time runs out in a later attempt, the retryable error is still what i
   const deadline = deadlineIn(100)
   const attempts = [
     () => Promise.reject(new RetryableError(problem, 120_000)),
-    () => within(60_000, deadline, 'it', never),
+    () => withTimeout(60_000, deadline, 'it', never),
   ]
   expect(await problemOf(() => retry({ deadline, log: recordingLog() }, () => attempts.shift()()))).toEqual(problem)
 })
 
 test('work that ignores its signal still ends at its timeout, and at a cancellation', async () => {
-  await expect(within(10, impatientDeadline(), 'it', never)).rejects.toMatchObject({ code: 'ETIMEDOUT' })
+  await expect(withTimeout(10, impatientDeadline(), 'it', never)).rejects.toMatchObject({ code: 'ETIMEDOUT' })
   const cancelled = impatientDeadline(0, AbortSignal.abort())
-  expect((await problemOf(() => within(60_000, cancelled, 'it', never))).code).toBe('CANCELLED')
+  expect((await problemOf(() => withTimeout(60_000, cancelled, 'it', never))).code).toBe('CANCELLED')
 })

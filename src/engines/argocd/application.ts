@@ -172,7 +172,7 @@ export async function readTracking(read: Reader): Promise<Tracking> {
 
 function trackingWithout(leftovers: readonly Ref[]): Tracking {
   const keys = new Set(leftovers.map(keyOf))
-  return { isTracked: (object) => isTracked(object) && !keys.has(keyOf(refOf(object))), isTrackedByRoot }
+  return { isTracked: (object) => isTracked(object) && !keys.has(keyOf(object)), isTrackedByRoot }
 }
 
 /** Whether some Application claims the object. Helm sets the label too, so only our own name counts there. */

@@ -88,6 +88,6 @@ export class Listing {
     // The sets are read first, so that no set's status speaks of Applications that the list lacks.
     if (isKind(query, KINDS.application)) await this.#list({ ...KINDS.applicationSet, namespace: query.namespace })
     const objects = await this.#read.list(query).catch(unlessForbidden)
-    return objects && new Map(objects.map((object) => [keyOf(refOf(object)), object]))
+    return objects && new Map(objects.map((object) => [keyOf(object), object]))
   }
 }

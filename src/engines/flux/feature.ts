@@ -5,7 +5,7 @@ import { overlay } from '../../features/overlay/feature.ts'
 import { chooseSource } from '../../features/source/choice.ts'
 import { source } from '../../features/source/feature.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { isKind, keyOf, refOf, type Manifest, type Query, type Ref } from '../../kube/objects.ts'
+import { isKind, keyOf, type Manifest, type Query, type Ref } from '../../kube/objects.ts'
 import { rightsTo, WRITE, type Feature } from '../../run/feature.ts'
 import type { Root } from '../../run/state.ts'
 import { awaitSync, decideHandOver } from '../hand-over.ts'
@@ -56,7 +56,7 @@ export const fluxRoot: Feature<FluxHandOver> = {
       preflight.decisionOf(source).then((target) => checkTarget(preflight, target)),
       refuseHalfRoot(preflight),
     ])
-    const instance = handOver.operators.overlay.reserved.find((object) => keyOf(refOf(object)) === keyOf(INSTANCE))
+    const instance = handOver.operators.overlay.reserved.find((object) => keyOf(object) === keyOf(INSTANCE))
     if (!instance) throw new Error('no FluxInstance in the bundled tree')
     return { ...handOver, ...needs, instance, root: preflight.cluster.root, unready: [] }
   },

@@ -56,7 +56,7 @@ export class Graph {
   /** What a Kustomization has applied. Returns undefined until it has applied the revision of its source. */
   membersOf(live: Kustomization): Promise<Member[] | undefined> {
     const { members, progress } = this.#parts
-    return getOrInsert(this.#members, keyOf(refOf(live)), async () => {
+    return getOrInsert(this.#members, keyOf(live), async () => {
       const source = await this.sourceOf(live)
       return progress.isApplied(live, source?.status?.artifact?.revision) ? members.ofKustomization(live) : undefined
     })

@@ -4,7 +4,7 @@ import { rendering } from '../../features/rendering/feature.ts'
 import type { Rendering } from '../../features/rendering/rendering.ts'
 import { isOwn } from '../../features/source/choice.ts'
 import { isWrittenByUs } from '../../kube/comparison.ts'
-import { keyOf, refOf, type KubeObject, type Manifest } from '../../kube/objects.ts'
+import { keyOf, type KubeObject, type Manifest } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import { componentsFor, componentsLacking } from './components.ts'
 import { INSTANCE } from './instance.ts'
@@ -27,7 +27,7 @@ export async function decideNeeds(
   const objects = [...(root?.objects ?? []), ...children.flatMap((child) => child.objects)]
   const checked = [...(root?.objects ?? []), ...children.flatMap((child) => (child.isIgnored ? [] : child.objects))]
 
-  const isInstance = (object: KubeObject): boolean => keyOf(refOf(object)) === keyOf(INSTANCE)
+  const isInstance = (object: KubeObject): boolean => keyOf(object) === keyOf(INSTANCE)
   const inGit: Manifest | undefined = objects.find(isInstance)
   const live = instances.find(isInstance)
   if (inGit)

@@ -1,7 +1,7 @@
 // `flux bootstrap` calls its source `flux-system`, so most repositories refer to that name. Ours is `cluster-config`.
 import { isMapping } from '../../core/json.ts'
 import { isWrittenByUs, merged } from '../../kube/comparison.ts'
-import { describe, keyOf, refOf, type KubeObject, type Manifest, type Ref } from '../../kube/objects.ts'
+import { describe, keyOf, type KubeObject, type Manifest, type Ref } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
 import { FLUX_NAMESPACE } from './objects.ts'
 import { ROOT_SOURCE } from './source.ts'
@@ -13,7 +13,7 @@ const MARK = 'aro-gitops-bootstrap/source-alias'
 
 /** Whether an object refers to the source `flux-system`, and none of them is that source. */
 export function expectsAlias(objects: readonly Manifest[]): boolean {
-  const isInGit = objects.some((object) => keyOf(refOf(object)) === keyOf(SOURCE_ALIAS))
+  const isInGit = objects.some((object) => keyOf(object) === keyOf(SOURCE_ALIAS))
   return !isInGit && objects.some(refersToAlias)
 }
 

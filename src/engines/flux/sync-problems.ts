@@ -1,6 +1,6 @@
 import { failed, suspect, waiting, type Verdict } from '../../core/verdict.ts'
 import { namespaceTerminating } from '../../kube/namespaces.ts'
-import { describe, keyOf, refOf, type Condition, type KubeObject } from '../../kube/objects.ts'
+import { describe, keyOf, type Condition, type KubeObject } from '../../kube/objects.ts'
 import { safeMessage } from '../../manifests/engine-message.ts'
 import { cloneErrors, diagnose, NOT_RENDERED, PATH_MISSING, type Diagnosis } from '../diagnosis.ts'
 import { ROOT_KUSTOMIZATION } from './kustomization.ts'
@@ -120,7 +120,7 @@ export interface AttemptFacts {
 /** Why a source cannot be fetched. */
 export function fetchVerdict(source: KubeObject, { reason, message = '' }: Condition, isInstalling: boolean): Verdict {
   const error = { object: describe(source), text: `${reason}: ${message}`, detail: safeMessage(message) }
-  if (keyOf(refOf(source)) === keyOf(ROOT_SOURCE)) return diagnose(FETCH_ERRORS, error)
+  if (keyOf(source) === keyOf(ROOT_SOURCE)) return diagnose(FETCH_ERRORS, error)
   if (isInstalling && /secrets? "[^"]*" not found/i.test(message)) return stillInstalling(error.detail)
   return diagnose(CHILD_FETCH_ERRORS, error)
 }
@@ -138,7 +138,7 @@ export function applyVerdict(
   }
   const detail = safeMessage(message.trim())
   if (isInstalling && NOT_INSTALLED.test(message)) return stillInstalling(detail)
-  const isRoot = keyOf(refOf(kustomization)) === keyOf(ROOT_KUSTOMIZATION)
+  const isRoot = keyOf(kustomization) === keyOf(ROOT_KUSTOMIZATION)
   const verdict = diagnose(isRoot ? APPLY_ERRORS : CHILD_APPLY_ERRORS, {
     object: describe(kustomization),
     text: `${reason}: ${message}`,

@@ -1,6 +1,6 @@
 import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { conditionOf, keyOf, refOf, type KubeObject, type Reader } from '../../kube/objects.ts'
+import { conditionOf, keyOf, type KubeObject, type Reader } from '../../kube/objects.ts'
 import type { Tracking } from '../../run/state.ts'
 import { inventoryOf, ROOT_KUSTOMIZATION, type Kustomization } from './kustomization.ts'
 
@@ -31,7 +31,7 @@ export function trackingBy(kustomizations: readonly Kustomization[]): Tracking {
     const owner = kustomizations.find(({ metadata }) => metadata.name === name && metadata.namespace === namespace)
     // A deleted root is made again by this run, and then takes back its objects.
     if (!owner) return isTrackedByRoot(object)
-    const isListed = inventoryOf(owner).some((ref) => keyOf(ref) === keyOf(refOf(object)))
+    const isListed = inventoryOf(owner).some((ref) => keyOf(ref) === keyOf(object))
     return isListed || !owner.status?.inventory || isAppliedSince(object, owner)
   }
   return { isTracked, isTrackedByRoot }

@@ -21,10 +21,6 @@ const ARO_REGISTRY = /^arosvc\.azurecr\./
  * catalogs. The cluster's own pull secret is not ours to change, so this only names what to do.
  */
 export const classicAro: Feature<void> = {
-  rights: () => [],
-  preview: () => ({}),
-  diagnostics: () => ({}),
-
   async decide(preflight) {
     const { kube, cluster, policy } = preflight
     // A cluster that git has taken over had its catalogs, and the operators' own checks tell what happened since.

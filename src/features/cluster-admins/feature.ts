@@ -44,7 +44,6 @@ export const clusterAdmins: Feature<ClusterAdminPlan> = {
     const notes = "A real run puts the prefixes of the cluster's Authentication before the cluster-admins' names."
     return objects.length > 0 ? { objects, notes } : {}
   },
-  diagnostics: () => ({}),
 
   async decide(preflight) {
     const { settings, log } = preflight

@@ -46,8 +46,8 @@ export class ComingSync<Model extends SyncModel = SyncModel> {
     this.firstInstall = firstInstall
     this.isUnderWay = isUnderWay
     this.manifests = [...this.targets.map(({ manifest }) => manifest), ...firstInstall]
-    this.#inGit = new Set(targets.map(({ manifest }) => keyOf(refOf(manifest))))
-    this.#firstInstallByKey = new Map(firstInstall.map((manifest) => [keyOf(refOf(manifest)), manifest]))
+    this.#inGit = new Set(targets.map(({ manifest }) => keyOf(manifest)))
+    this.#firstInstallByKey = new Map(firstInstall.map((manifest) => [keyOf(manifest), manifest]))
     this.#live = new BatchReader(kube)
   }
 
@@ -57,7 +57,7 @@ export class ComingSync<Model extends SyncModel = SyncModel> {
 
   /** The form in which the run itself applies the target, if it does. */
   installedFirst({ manifest }: TargetObject): Manifest | undefined {
-    return this.#firstInstallByKey.get(keyOf(refOf(manifest)))
+    return this.#firstInstallByKey.get(keyOf(manifest))
   }
 
   async liveOf({ manifest, isServed }: TargetObject): Promise<KubeObject | undefined> {

@@ -14,18 +14,17 @@ import { findUnknownKinds } from './unknown-kinds.ts'
 /** There is no decision when no sync is to come. */
 export type ComingSyncFeature<Model extends SyncModel = SyncModel> = Feature<ComingSync<Model> | undefined>
 
-/** The parts of a feature that only looks at the coming sync. What it may not read goes unchecked. */
-export const READ_ONLY = { rights: () => [], preview: () => ({}), diagnostics: () => ({}) }
-
-/** Finds out what an engine will apply. Each engine makes this feature once, for the features that build on it. */
+/**
+ * Finds out what an engine will apply. Each engine makes this feature once, for the features that build on it.
+ * None of them asks for rights: what they may not read goes unchecked.
+ */
 export function comingSync<Model extends SyncModel>(readModel: ReadSyncModel<Model>): ComingSyncFeature<Model> {
-  return { ...READ_ONLY, decide: (preflight) => readComingSync(preflight, readModel) }
+  return { decide: (preflight) => readComingSync(preflight, readModel) }
 }
 
 /** Fails the run on a Subscription, a kind or a namespace that the sync is certain to fail on. */
 export function syncChecks(feature: ComingSyncFeature): Feature<void> {
   return {
-    ...READ_ONLY,
     async decide(preflight) {
       const coming = await preflight.decisionOf(feature)
       if (!coming) return

@@ -1,6 +1,6 @@
 import { hasFields } from '../../kube/comparison.ts'
 import { KINDS, type Job, type Pod } from '../../kube/kinds.ts'
-import { describe, groupOf, isKind, keyOf, refOf, type Manifest } from '../../kube/objects.ts'
+import { describe, groupOf, isKind, keyOf, type Manifest } from '../../kube/objects.ts'
 import { podTrouble } from '../../kube/pods.ts'
 import type { Run } from '../../run/run.ts'
 import { isWiringHook } from '../external-secrets/hook.ts'
@@ -24,7 +24,7 @@ export async function findUnseenEffect(
   if (unrendered) return unrendered.object
 
   const rendered = new Set(coming.syncs.map(({ owner }) => keyOf(owner)))
-  const isKnown = (manifest: Manifest): boolean => rendered.has(keyOf(refOf(manifest))) || isWiringHook(manifest)
+  const isKnown = (manifest: Manifest): boolean => rendered.has(keyOf(manifest)) || isWiringHook(manifest)
   const active = coming.targets.filter((target) => isActive(target) && !isKnown(target.manifest))
   const areAtRest = await Promise.all(
     active.map(async (target) => {

@@ -1,4 +1,4 @@
-import { describe, keyOf, refOf, type KubeObject } from '../../kube/objects.ts'
+import { describe, keyOf, type KubeObject } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
 import { isNamedAsIgnored } from '../operators/ignored.ts'
 import { catalogRef } from '../operators/olm/catalog.ts'
@@ -27,7 +27,7 @@ export async function findSubscriptionProblems(run: Run, coming: ComingSync): Pr
   const findings = moved.map(async ({ subscription, sync }) => {
     const [listing, cluster] = await Promise.all([readListing(run, snapshot, subscription), snapshot.inventory])
     const { problems } = checkCatalog(subscription, listing, cluster, coming.manifests)
-    const catalog = cluster.catalogs.find((one) => keyOf(refOf(one)) === keyOf(catalogRef(subscription)))
+    const catalog = cluster.catalogs.find((one) => keyOf(one) === keyOf(catalogRef(subscription)))
     const doubt = isNamedAsIgnored(run, subscription) ? 'its health is ignored' : catalogDoubt(run, coming, catalog)
     return problems.map((problem) => ({ problem, sync, doubt }))
   })
@@ -54,6 +54,6 @@ function catalogDoubt({ engine }: Run, coming: ComingSync, catalog: KubeObject |
   const hub = catalog ? undefined : coming.manifests.find(({ kind }) => kind === 'OperatorHub')
   if (hub) return `${describe(hub)} may enable the catalog`
   const [unrendered] = coming.unchecked
-  const mayBeThere = !catalog || (engine.isTracked(catalog) && !coming.holds(keyOf(refOf(catalog))))
+  const mayBeThere = !catalog || (engine.isTracked(catalog) && !coming.holds(keyOf(catalog)))
   return unrendered && mayBeThere ? `${unrendered.object} was not rendered, and may hold the catalog` : undefined
 }

@@ -5,8 +5,6 @@ import { AUTHENTICATION, externalAuthOf, type Authentication, type ExternalAuth 
 /** Finds out how people sign in to the cluster. Terraform sets that up, so nothing is written. */
 export const externalAuth: Feature<ExternalAuth | undefined> = {
   rights: () => rightsTo(['get'], [KINDS.authentication]),
-  preview: () => ({}),
-  diagnostics: () => ({}),
 
   async decide({ kube, log }) {
     const found = externalAuthOf(await kube.get<Authentication>(AUTHENTICATION))

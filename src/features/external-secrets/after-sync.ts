@@ -9,10 +9,6 @@ import { HOOK_ACCOUNT } from './hook.ts'
 
 /** Connects an External Secrets that only the sync brings: in a child, or in a root that the runner cannot render. */
 export const externalSecretsAfterSync: Feature<Preflight | undefined> = {
-  rights: () => [],
-  preview: () => ({}),
-  diagnostics: () => ({}),
-
   async decide(preflight) {
     const { decisionOf, kube, policy } = preflight
     const [planned, { rendering }, { wanted }] = await together([

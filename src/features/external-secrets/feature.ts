@@ -2,7 +2,7 @@ import { stringify } from 'yaml'
 import { Failure, together, type Problem } from '../../core/problem.ts'
 import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS, type ConfigMap } from '../../kube/kinds.ts'
-import { describe, keyOf, refOf, type KubeObject } from '../../kube/objects.ts'
+import { describe, keyOf, type KubeObject } from '../../kube/objects.ts'
 import { rightsTo, WRITE, type Feature, type Preflight } from '../../run/feature.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
 import { stoppedBy, warnOf, type Run } from '../../run/run.ts'
@@ -188,5 +188,5 @@ async function operatorInChild({ kube, engine }: Run, plan: OverlayPlan): Promis
 }
 
 function isHookAccount(object: KubeObject): boolean {
-  return keyOf(refOf(object)) === keyOf(HOOK_ACCOUNT)
+  return keyOf(object) === keyOf(HOOK_ACCOUNT)
 }

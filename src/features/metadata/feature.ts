@@ -26,7 +26,6 @@ export const metadata: Feature<MetadataPlan> = {
   preview: ({ settings, engine, overlay }) => ({
     objects: [metadataConfigMap(engine.namespace, firstMetadata(settings), chooseSource(settings, overlay).source)],
   }),
-  diagnostics: () => ({}),
 
   async decide(preflight) {
     const known = knownMetadata(preflight)

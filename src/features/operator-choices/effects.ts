@@ -64,9 +64,9 @@ function adjust(object: Manifest, choice: Choice): Manifest {
  */
 function skippedWith(name: string, { objects, bundled }: RootContents): KubeObject[] {
   if (subscriptionsTo(name, objects).length === 0) return []
-  const folder = new Set(bundled(name).map((object) => keyOf(refOf(object))))
+  const folder = new Set(bundled(name).map((object) => keyOf(object)))
   const { own = [], others = [] } = Object.groupBy(objects, (object) =>
-    subscribesTo(object, name) || folder.has(keyOf(refOf(object))) ? 'own' : 'others',
+    subscribesTo(object, name) || folder.has(keyOf(object)) ? 'own' : 'others',
   )
   return own.filter((object) => !others.some((other) => needs(other, object)))
 }

@@ -24,10 +24,6 @@ export interface ChoicePlan {
 
 /** Decides how the cluster's operators are to differ from git. The engine then puts that on its root, as patches. */
 export const operatorChoices: Feature<ChoicePlan> = {
-  rights: () => [],
-  preview: () => ({}),
-  diagnostics: () => ({}),
-
   async decide(preflight) {
     const { settings, engine, cluster, policy, changes, log, decisionOf } = preflight
     const { root, metadata, openshiftVersion } = cluster
@@ -66,9 +62,6 @@ export const operatorChoices: Feature<ChoicePlan> = {
 
 /** Keeps a copy of the choices, for a run that finds the root deleted. It comes after the metadata, which holds it. */
 export const choiceRecord: Feature<{ choices: OperatorChoices; metadata?: ConfigMap }> = {
-  rights: () => [],
-  preview: () => ({}),
-  diagnostics: () => ({}),
   decide: async ({ cluster, decisionOf }) => ({ ...(await decisionOf(operatorChoices)), metadata: cluster.metadata }),
   apply: (run, { choices, metadata }) => recordChoices(run, metadata, choices.all),
 }

@@ -1,6 +1,6 @@
 import type { GitSource } from '../../core/result.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { keyOf, refOf, type KubeObject } from '../../kube/objects.ts'
+import { keyOf, type KubeObject } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import type { Subscription } from '../operators/olm/subscription.ts'
 import { Ownership } from '../overlay/ownership.ts'
@@ -40,7 +40,7 @@ export async function readGitContents(
 
   const synced = await readSyncedSubscriptions(preflight, choices)
   const likely = [...synced, ...overlay.objects, ...overlay.reserved]
-  const objects = [...new Map(likely.map((object) => [keyOf(refOf(object)), object])).values()]
+  const objects = [...new Map(likely.map((object) => [keyOf(object), object])).values()]
   return { ...known, isRendered: false, objects }
 }
 

@@ -33,7 +33,6 @@ export const operators: Feature<OperatorPlan> = {
     ...rightsTo(['get', 'list'], [subscription, csv, installPlan, catalogSource]),
     ...rightsTo(['get'], [KINDS.deployment]),
   ],
-  preview: () => ({}),
   diagnostics: (plan) => ({
     queries: [subscription, ORIGINAL_CSVS, installPlan, operatorGroup, catalogSource],
     namespaces: [GLOBAL_NAMESPACE, ...(plan?.tracker.namespaces() ?? [])],

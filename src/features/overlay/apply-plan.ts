@@ -1,6 +1,6 @@
 import { isWrittenByUs } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { describe, isKind, keyOf, refOf, type Kind, type KubeObject, type Manifest } from '../../kube/objects.ts'
+import { describe, isKind, keyOf, type Kind, type KubeObject, type Manifest } from '../../kube/objects.ts'
 import { subscribesTo, type Subscription } from '../operators/olm/subscription.ts'
 import type { Claim, Ownership } from './ownership.ts'
 
@@ -75,9 +75,7 @@ export function planApply(facts: ApplyPlanFacts): ApplyPlan {
   const engine = candidates.find((candidate) => subscribesTo(candidate, enginePackage)) ?? liveEngine
   if (!engine) throw new Error(`no Subscription for ${enginePackage} in the bundled tree`)
 
-  const subscriptions = new Map(
-    [engine, ...candidates].map((subscription) => [keyOf(refOf(subscription)), subscription]),
-  )
+  const subscriptions = new Map([engine, ...candidates].map((subscription) => [keyOf(subscription), subscription]))
   const tiers = Map.groupBy(items, ({ manifest }) => tierOf(manifest, enginePackage))
   return {
     tiers: [...tiers].sort(([a], [b]) => a - b).map(([, tier]) => tier),

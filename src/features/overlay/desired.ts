@@ -1,6 +1,6 @@
 import { failOn, listOf, together } from '../../core/problem.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { describe, isKind, keyOf, refOf, type Manifest } from '../../kube/objects.ts'
+import { describe, isKind, keyOf, type Manifest } from '../../kube/objects.ts'
 import type { Preflight } from '../../run/feature.ts'
 import { warnOf } from '../../run/run.ts'
 import type { DesiredState, Overlay } from '../../run/state.ts'
@@ -103,10 +103,8 @@ function fromGit(
   // The engine's operator has to come first, wherever in the tree it is.
   const isEngine = (object: Manifest): boolean => subscribesTo(object, engine.operatorPackage)
   const inTree = [...(root ? [root] : []), ...children].flatMap(withDefaultNamespace)
-  const keys = new Set(inGit.map((object) => keyOf(refOf(object))))
-  const fromTree = inGit.some(isEngine)
-    ? []
-    : installing(inTree, isEngine).filter((one) => !keys.has(keyOf(refOf(one))))
+  const keys = new Set(inGit.map((object) => keyOf(object)))
+  const fromTree = inGit.some(isEngine) ? [] : installing(inTree, isEngine).filter((one) => !keys.has(keyOf(one)))
   const overlay = overlayOf(preflight.overlay, firstInstall([...inGit, ...fromTree], given, engine), preflight)
   if (overlay.fallback.length > 0 && !cluster.root) {
     log.notice(

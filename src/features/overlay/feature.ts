@@ -33,7 +33,6 @@ export interface OverlayPlan extends ApplyPlan {
 /** Decides which objects of the overlay are ours to apply. The operators feature then applies them. */
 export const overlay: Feature<OverlayPlan> = {
   rights: ({ overlay: { objects, fallback } }) => [...objects, ...fallback].flatMap(rightsToApply),
-  diagnostics: () => ({}),
 
   preview(desired) {
     const { fallback, objects, reserved } = withChoices(desired, previewChoices(desired))

@@ -2,7 +2,7 @@
 import { listOf, type Problem } from '../../core/problem.ts'
 import { hasFields } from '../../kube/comparison.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { describe, isKind, keyOf, refOf, type Manifest } from '../../kube/objects.ts'
+import { describe, isKind, keyOf, type Manifest } from '../../kube/objects.ts'
 import type { EngineTraits } from '../../run/state.ts'
 import { subscribesTo, type Subscription } from '../operators/olm/subscription.ts'
 
@@ -15,24 +15,22 @@ const GROUNDWORK = [
 export const NEEDS_REPOSITORY =
   'Give the gitops-repo that holds your overlay. Or leave out overlays-path, and use operator-channels and skip-operators.'
 
-const keyOfObject = (object: Manifest): string => keyOf(refOf(object))
-
 /** Git's objects, but for those that must wait for the sync, and then those of `overlays-path` that git lacks. */
 export function firstInstall(inGit: readonly Manifest[], extra: readonly Manifest[], engine: EngineTraits): Manifest[] {
-  const given = new Map(extra.map((object) => [keyOfObject(object), object]))
+  const given = new Map(extra.map((object) => [keyOf(object), object]))
   const waiting = new Set(engine.needingSync(inGit))
   const isAhead = (object: Manifest): boolean =>
     !waiting.has(object) ||
     engine.reserves(object) ||
-    given.has(keyOfObject(object)) ||
+    given.has(keyOf(object)) ||
     GROUNDWORK.some((kind) => isKind(object, kind))
   // An object that is encrypted in git may be in overlays-path in the clear.
   const fromGit = inGit
     .filter(isAhead)
-    .map((object) => ('sops' in object ? (given.get(keyOfObject(object)) ?? object) : object))
+    .map((object) => ('sops' in object ? (given.get(keyOf(object)) ?? object) : object))
 
-  const keys = new Set(inGit.map(keyOfObject))
-  return [...fromGit, ...extra.filter((object) => !keys.has(keyOfObject(object)) && !conflictsInOlm(object, inGit))]
+  const keys = new Set(inGit.map(keyOf))
+  return [...fromGit, ...extra.filter((object) => !keys.has(keyOf(object)) && !conflictsInOlm(object, inGit))]
 }
 
 /** OLM works with one Subscription for a package, and with one OperatorGroup in a namespace. */
@@ -53,11 +51,11 @@ export function undoneBySync(
   inGit: readonly Manifest[],
   enginePackage: string,
 ): Problem | undefined {
-  const byKey = new Map(given.map((object) => [keyOfObject(object), object]))
+  const byKey = new Map(given.map((object) => [keyOf(object), object]))
   // An overlay that has nothing of the bundled one only adds to it, and the engine's operator comes in any case.
-  const isDerived = inGit.some((object) => byKey.has(keyOfObject(object)))
+  const isDerived = inGit.some((object) => byKey.has(keyOf(object)))
   const undone = inGit.filter((object) => {
-    const theirs = byKey.get(keyOfObject(object))
+    const theirs = byKey.get(keyOf(object))
     return theirs
       ? !hasFields(theirs, object)
       : isDerived && isKind(object, KINDS.subscription) && !subscribesTo(object, enginePackage)

@@ -25,7 +25,7 @@ export class LiveObjects {
       listOrGet(kube, KINDS.namespace, names),
       kube.list(KINDS.operatorGroup),
       this.subscriptions,
-    ]).then((lists) => new Map(lists.flat().map((live) => [keyOf(refOf(live)), live])))
+    ]).then((lists) => new Map(lists.flat().map((live) => [keyOf(live), live])))
     // An error is thrown to whoever asks for that object.
     void Promise.allSettled([this.#listed, this.pairs(expected)])
   }

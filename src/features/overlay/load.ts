@@ -2,7 +2,7 @@ import { join, posix } from 'node:path'
 import { withoutNulls } from '../../core/json.ts'
 import type { GitSource } from '../../core/result.ts'
 import type { RunContext } from '../../core/run-context.ts'
-import { keyOf, refOf, type Manifest } from '../../kube/objects.ts'
+import { keyOf, type Manifest } from '../../kube/objects.ts'
 import { listOverlays } from '../../manifests/folders.ts'
 import { readPlainTree } from '../../manifests/plain-tree.ts'
 import { renderOverlay } from '../../manifests/render.ts'
@@ -56,9 +56,9 @@ export function overlayOf(
 ): Overlay {
   // kubectl leaves out an empty key, where a server-side apply would store an empty value.
   const all = withoutNulls(given)
-  const keys = new Set(all.map((object) => keyOf(refOf(object))))
+  const keys = new Set(all.map((object) => keyOf(object)))
   const bootstrap = readPlainTree(join(settings.runner.actionRoot, engine.tree, 'bootstrap'))
-  const lacking = bootstrap.filter((object) => !keys.has(keyOf(refOf(object))) && !conflictsInOlm(object, all))
+  const lacking = bootstrap.filter((object) => !keys.has(keyOf(object)) && !conflictsInOlm(object, all))
   const hasEngine = all.some((object) => subscribesTo(object, engine.operatorPackage))
   return {
     name,

@@ -26,7 +26,7 @@ export class Ownership {
   /** Whether a live object is part of what the root syncs. Its tracking decides only while there is no list. */
   syncs(live: KubeObject): boolean {
     if (this.#listed.size > 0) return this.lists(refOf(live))
-    return this.#tracking.isTrackedByRoot(live) && !this.#leftovers.has(keyOf(refOf(live)))
+    return this.#tracking.isTrackedByRoot(live) && !this.#leftovers.has(keyOf(live))
   }
 
   claim(manifest: Manifest, live: KubeObject | undefined): Claim {

@@ -23,10 +23,6 @@ export interface Renderer {
 
 /** Offers the other features what the engine will sync. A run in which none asks fetches nothing. */
 export const rendering: Feature<Renderer> = {
-  rights: () => [],
-  preview: () => ({}),
-  diagnostics: () => ({}),
-
   async decide(preflight) {
     const target = await preflight.decisionOf(source)
     const isBundled = isBundledTree(preflight, target)

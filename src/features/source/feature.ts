@@ -32,9 +32,6 @@ const unknown = (): Promise<undefined> => Promise.resolve(undefined)
 
 /** Chooses the repository, the revision and the path that the engine is to sync, and finds the commit. */
 export const source: Feature<SyncTarget> = {
-  rights: () => [],
-  diagnostics: () => ({}),
-
   preview({ settings, overlay }) {
     // A dry run cannot see the repository that the cluster syncs, which the credential may well fit.
     const problem = credentialMismatch(settings, chooseSource(settings, overlay).source)

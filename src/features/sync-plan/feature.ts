@@ -4,7 +4,7 @@ import { Concealment } from '../../manifests/concealment.ts'
 import type { Feature } from '../../run/feature.ts'
 import type { Run } from '../../run/run.ts'
 import type { ComingSync } from '../coming-sync/coming-sync.ts'
-import { READ_ONLY, type ComingSyncFeature } from '../coming-sync/feature.ts'
+import type { ComingSyncFeature } from '../coming-sync/feature.ts'
 import { causeOfRefusal } from '../coming-sync/findings.ts'
 import { changesOf } from './changes.ts'
 import { compare } from './comparison.ts'
@@ -14,7 +14,6 @@ import { readUpgrades } from './upgrades.ts'
 /** The second part of a plan: what the engine will change once the run has pointed it at the commit. */
 export function syncPlan(feature: ComingSyncFeature): Feature<ComingSync | undefined> {
   return {
-    ...READ_ONLY,
     decide: ({ decisionOf }) => decisionOf(feature),
     // By the last phase the plan's first part is complete, so nothing of it is listed again.
     async awaitHealthy(run, coming) {

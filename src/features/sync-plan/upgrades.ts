@@ -1,6 +1,6 @@
 import type { OperatorUpgrade } from '../../core/result.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import { isKind, keyOf, refOf, type Reader } from '../../kube/objects.ts'
+import { isKind, keyOf, type Reader } from '../../kube/objects.ts'
 import { catalogRef, offerFor } from '../operators/olm/catalog.ts'
 import { channelName, channelOf, compareVersions } from '../operators/olm/channels.ts'
 import { isRepointed } from '../operators/olm/preflight.ts'
@@ -19,7 +19,7 @@ export async function readUpgrades(read: Reader, comparisons: readonly Compariso
   )
   const repointed = outcomes
     .filter(({ live, after }) => isKind(live, KINDS.catalogSource) && isRepointed(live, after))
-    .map(({ live }) => keyOf(refOf(live)))
+    .map(({ live }) => keyOf(live))
   if (moved.length + repointed.length === 0) return []
 
   const snapshot = new Snapshot(read)

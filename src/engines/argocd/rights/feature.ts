@@ -1,5 +1,5 @@
 import type { ComingSync, TargetObject } from '../../../features/coming-sync/coming-sync.ts'
-import { READ_ONLY, type ComingSyncFeature } from '../../../features/coming-sync/feature.ts'
+import type { ComingSyncFeature } from '../../../features/coming-sync/feature.ts'
 import { reportFindings, type Finding } from '../../../features/coming-sync/findings.ts'
 import { findUnseenEffect } from '../../../features/coming-sync/side-effects.ts'
 import { subscribesTo } from '../../../features/operators/olm/subscription.ts'
@@ -18,7 +18,6 @@ const PLATFORM_GROUPS = /^[^.]*$|\.(k8s\.io|openshift\.io|coreos\.com)$/
 /** Fails the run on a write that Argo CD's application controller is certain to be refused. */
 export function controllerRights(feature: ComingSyncFeature<ArgoCdModel>): Feature<void> {
   return {
-    ...READ_ONLY,
     async decide(preflight) {
       const coming = await preflight.decisionOf(feature)
       if (coming?.targets.length)

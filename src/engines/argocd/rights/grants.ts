@@ -1,6 +1,6 @@
 import type { V1ClusterRole, V1RoleBinding } from '@kubernetes/client-node'
 import { KINDS } from '../../../kube/kinds.ts'
-import { isKind, keyOf, refOf, type BuiltIn, type KubeObject, type Reader, type Ref } from '../../../kube/objects.ts'
+import { isKind, keyOf, type BuiltIn, type KubeObject, type Reader, type Ref } from '../../../kube/objects.ts'
 import { allows, type Question } from '../../../kube/rbac.ts'
 import { CONTROLLER, CONTROLLER_GROUPS, CONTROLLER_USER } from './controller.ts'
 
@@ -34,7 +34,7 @@ async function isGranted(
     .filter((binding) => bindsController(binding) && reaches(binding, question))
     .map(async (binding) => {
       const ref = roleOf(binding)
-      const inCommit: Role | undefined = commit.find((object) => keyOf(refOf(object)) === keyOf(ref))
+      const inCommit: Role | undefined = commit.find((object) => keyOf(object) === keyOf(ref))
       const role = inCommit ?? (await read.get<Role>(ref))
       // An operator may bring a role that is missing, and only the cluster fills in a new aggregated one.
       if (!role || inCommit?.aggregationRule) return true

@@ -1,6 +1,6 @@
 import type { Problem } from '../../../core/problem.ts'
 import { KINDS, type Deployment } from '../../../kube/kinds.ts'
-import { describe, isKind, keyOf, refOf, type KubeObject } from '../../../kube/objects.ts'
+import { describe, isKind, keyOf, type KubeObject } from '../../../kube/objects.ts'
 import {
   catalogRef,
   isServing,
@@ -96,7 +96,7 @@ function operatorOf(subscription: Subscription, listing: Listing, cluster: Inven
 
 function catalogOf(subscription: Subscription, objects: readonly KubeObject[]): CatalogSource | undefined {
   const key = keyOf(catalogRef(subscription))
-  return objects.find((object) => object.kind === KINDS.catalogSource.kind && keyOf(refOf(object)) === key)
+  return objects.find((object) => object.kind === KINDS.catalogSource.kind && keyOf(object) === key)
 }
 
 function catalogFindings(
