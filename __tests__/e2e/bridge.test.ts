@@ -41,7 +41,7 @@ describe('the GitOps Bridge, on a cluster that gets the example from git alone',
 
   beforeAll(async () => {
     await cluster.olm.addPackage(CERT_MANAGER)
-    cluster.git.own.tag('v1.0.0')
+    cluster.git.own.tag('v1.1.0')
     repo = cluster.git.create('org/config', exampleFiles())
   })
 

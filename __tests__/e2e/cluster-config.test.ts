@@ -44,7 +44,7 @@ describe('the example, in a private repository', () => {
     })
 
   beforeAll(async () => {
-    cluster.git.own.tag('v1.0.0')
+    cluster.git.own.tag('v1.1.0')
     repo = cluster.git.create('org/cluster-config', files)
     host = await startGitHost(repo.path)
     await cluster.olm.addPackage(CERT_MANAGER)
