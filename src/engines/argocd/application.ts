@@ -6,7 +6,6 @@ import { KINDS } from '../../kube/kinds.ts'
 import {
   groupOf,
   keyOf,
-  refOf,
   type Condition,
   type KubeObject,
   type Manifest,

@@ -1,16 +1,7 @@
 import { getOrInsert } from '../../core/get-or-insert.ts'
 import { unlessForbidden } from '../../kube/api-error.ts'
 import { KINDS } from '../../kube/kinds.ts'
-import {
-  describe,
-  isKind,
-  keyOf,
-  refOf,
-  type KubeObject,
-  type Query,
-  type Reader,
-  type Ref,
-} from '../../kube/objects.ts'
+import { describe, isKind, keyOf, type KubeObject, type Query, type Reader, type Ref } from '../../kube/objects.ts'
 import type { ApplicationSet } from './application-set.ts'
 import { ARGOCD_NAMESPACE, type Application } from './application.ts'
 import { isFailing } from './operation.ts'
