@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { readdirSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from '@jest/globals'
 import { parseAllDocuments } from 'yaml'
@@ -13,6 +13,8 @@ describe('readPlainTree', () => {
   const files = readdirSync('gitops', { recursive: true, encoding: 'utf8' })
   const folders = files
     .filter((file) => file.endsWith('kustomization.yaml'))
+    // A Component cannot be built alone. The hub's scenario builds them.
+    .filter((file) => !readFileSync(join('gitops', file), 'utf8').includes('kind: Component'))
     .map((file) => join('gitops', dirname(file)))
   const byIdentity = (objects) =>
     Object.groupBy(objects, ({ kind, metadata }) => `${kind} ${metadata.namespace}/${metadata.name}`)
