@@ -13,6 +13,7 @@ import { AS_ARGOCD_READS, parseManifests } from '../../manifests/parse.ts'
 import { CannotRender, InvalidSource, type Rendered, type RenderJob } from '../../manifests/render-job.ts'
 import type { RootPatch } from '../../run/state.ts'
 import type { Source } from './application.ts'
+import { matchesGlob } from './glob.ts'
 
 export interface SourceSettings extends Source {
   plugin?: object
@@ -130,7 +131,7 @@ function readDirectory({ checkout }: RenderJob, { path, settings }: SourceToRend
   const { recurse, include, exclude } = settings.directory ?? {}
   const names = filesBelow(checkout.files, path)
     .filter((name) => /\.(ya?ml|json|jsonnet)$/.test(name) && (recurse || !name.includes('/')))
-    .filter((name) => (!include || matches(name, include)) && !(exclude && matches(name, exclude)))
+    .filter((name) => (!include || matchesGlob(name, include)) && !(exclude && matchesGlob(name, exclude)))
   if (names.some((name) => name.endsWith('.jsonnet'))) throw new CannotRender('it has Jsonnet files')
 
   return names.flatMap((name) => {
@@ -146,12 +147,6 @@ function readDirectory({ checkout }: RenderJob, { path, settings }: SourceToRend
       return []
     }
   })
-}
-
-/** In Argo CD's globs, `*` and `?` also match a slash, and a name may start with a dot. */
-function matches(name: string, glob: string): boolean {
-  const flat = (text: string): string => `_${text.replaceAll('/', '\u0001')}`
-  return posix.matchesGlob(flat(name), flat(glob))
 }
 
 /** Returns a tool's settings, unless they have a field that the runner does not act on. */

@@ -1,9 +1,9 @@
-import { posix } from 'node:path'
 import { Cron } from 'croner'
 import type { Problem } from '../../core/problem.ts'
 import { describe, type KubeObject } from '../../kube/objects.ts'
 import { parseGoDuration } from '../../parsing/go-duration.ts'
 import type { Application } from './application.ts'
+import { matchesGlob } from './glob.ts'
 
 interface SyncWindow {
   kind?: string
@@ -57,12 +57,6 @@ function appliesTo(window: SyncWindow, { metadata, spec }: Application): boolean
     patterns.length > 0 ? [patterns.some((pattern) => values.some((value) => matchesGlob(value, pattern)))] : [],
   )
   return matches.includes(true) && !(window.andOperator && matches.includes(false))
-}
-
-/** In Argo CD's globs a slash is a character like any other, and `*` matches an empty value too. */
-function matchesGlob(value: string, pattern: string): boolean {
-  const asFileName = (text: string): string => `_${text.replaceAll('/', '_')}`
-  return posix.matchesGlob(asFileName(value), asFileName(pattern))
 }
 
 /** A window is open if it has started within its duration. Returns undefined for one that cannot be parsed. */

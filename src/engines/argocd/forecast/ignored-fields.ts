@@ -1,6 +1,6 @@
-import { posix } from 'node:path'
 import { isMapping, toJson } from '../../../core/json.ts'
 import { groupOf, type KubeObject } from '../../../kube/objects.ts'
+import { matchesGlob } from '../glob.ts'
 
 /** One entry of an Application's `ignoreDifferences`. */
 export interface IgnoreRule {
@@ -54,11 +54,6 @@ export function withoutField(value: unknown, [step, ...rest]: FieldPath): unknow
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, field]) => (key === step ? inner(field) : [field]).map((kept) => [key, kept])),
   )
-}
-
-export function matchesGlob(value: string, pattern: string): boolean {
-  // The core group is the empty string, which a glob for paths never matches.
-  return pattern === '*' || pattern === value || posix.matchesGlob(value, pattern)
 }
 
 function appliesTo({ group = '', kind = '', name, namespace }: IgnoreRule, live: KubeObject): boolean {

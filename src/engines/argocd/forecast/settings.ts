@@ -1,7 +1,8 @@
 import { parse } from 'yaml'
 import { isMapping } from '../../../core/json.ts'
 import { groupOf, type Kind } from '../../../kube/objects.ts'
-import { matchesGlob, type IgnoreRule } from './ignored-fields.ts'
+import { matchesGlob } from '../glob.ts'
+import type { IgnoreRule } from './ignored-fields.ts'
 
 const IGNORE_PREFIX = 'resource.customizations.ignoreDifferences.'
 
