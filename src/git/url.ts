@@ -1,7 +1,6 @@
 import { unescape } from 'node:querystring'
 import type { GitCredential } from '../core/settings.ts'
-
-const SHORTEST_TOKEN = 20
+import { looksLikeToken } from '../core/url-token.ts'
 
 /** A repository's URL as Argo CD compares it: letter case, `.git` and the two spellings of SSH make no difference. */
 export function normalizeUrl(repo: string): string {
@@ -22,8 +21,7 @@ export function webUrlOf(repo: string): URL | undefined {
 /** Separates a credential from its URL. Our inputs refuse such URLs, but a cluster that others set up may use one. */
 export function splitCredential(repo: string): { repo: string; credential?: GitCredential; secrets: string[] } {
   const url = webUrlOf(repo)
-  // A short user name without a password, as in Azure DevOps's URLs, is not a token.
-  if (!url || (!url.password && url.username.length < SHORTEST_TOKEN)) return { repo, secrets: [] }
+  if (!url || (!url.password && !looksLikeToken(url.username))) return { repo, secrets: [] }
   const [username, token] = [unescape(url.username), unescape(url.password)]
   return {
     repo: repo.replace(/\/\/[^/]*@/, '//'),

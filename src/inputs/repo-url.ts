@@ -1,3 +1,4 @@
+import { looksLikeToken } from '../core/url-token.ts'
 import { attempt, BadValue } from '../parsing/bad-value.ts'
 import { credentialsInUrl } from '../parsing/credentials.ts'
 import { githubUrlOf } from './runner.ts'
@@ -36,8 +37,7 @@ export function parseRepo(text: string): string {
 export function secretsInRepo(given: string): string[] {
   const text = given.replace(AZURE_ORGANIZATION, '')
   const userInfo = /^https?:\/\/([^/]*)@/i.exec(text)?.[1] ?? ''
-  // A user name alone is a token if it is long, as in https://<token>@github.com.
-  return [...credentialsInUrl(text.includes('://') ? text : ''), userInfo.length >= 20 ? userInfo : '']
+  return [...credentialsInUrl(text.includes('://') ? text : ''), looksLikeToken(userInfo) ? userInfo : '']
 }
 
 /** Whether the text holds a token of GitHub or GitLab, or is refused as a URL and has a place for a credential. */

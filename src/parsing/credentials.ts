@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring'
 import { isMapping } from '../core/json.ts'
+import { looksLikeToken } from '../core/url-token.ts'
 import { fromBase64 } from './text.ts'
 
 /** The runner drops every job output that contains masked text, so a short word must never be masked. */
@@ -22,15 +23,19 @@ export function credentialsIn(value: unknown, name = ''): string[] {
 
 /** Returns `user:password` and the password of a URL, as written and decoded. The URL need not be valid. */
 export function credentialsInUrl(url: string): string[] {
-  const userInfo = url.slice(0, Math.max(url.lastIndexOf('@'), 0)).replace(/^\w+:\/\//, '')
+  const userInfo = userInfoOf(url)
   return [userInfo, unescape(userInfo)].flatMap(withPassword).filter(worthMasking)
 }
 
-/** Whether a URL has a password, or a user name so long that it is a token. The URL need not be valid. */
+/** Whether a URL has a password, or a token as its user name. The URL need not be valid. */
 export function hasPassword(url: string): boolean {
-  // This is no job for `URL`, which refuses a password that holds a slash.
-  const userInfo = url.slice(0, url.lastIndexOf('@') + 1).replace(/^\s*\w+:\/\//, '')
-  return /:[^@]|^.{21}/.test(userInfo)
+  const userInfo = userInfoOf(url)
+  return /:./.test(userInfo) || looksLikeToken(userInfo)
+}
+
+/** This is no job for `URL`, which refuses a password that holds a slash. */
+function userInfoOf(url: string): string {
+  return url.slice(0, Math.max(url.lastIndexOf('@'), 0)).replace(/^\s*\w+:\/\//, '')
 }
 
 function formsOf(name: string, value: string): string[] {
