@@ -10,7 +10,7 @@ import { explainUntrusted } from './trust.ts'
 /** Object IDs by the full name of their ref. The commit behind an annotated tag is under `<name>^{}`. */
 export type Refs = ReadonlyMap<string, string>
 
-export interface Listing {
+export interface RemoteRefs {
   readonly refs: Refs
   /** The URL to which the host redirected git. */
   readonly redirect?: string
@@ -34,7 +34,7 @@ const REFUSAL = new RegExp(
 )
 
 /** Runs `git ls-remote` once, without prompts. `signal` kills git and every process that it started. */
-export async function lsRemote(remote: Remote, flags: string[], signal: AbortSignal): Promise<Listing | NoAnswer> {
+export async function lsRemote(remote: Remote, flags: string[], signal: AbortSignal): Promise<RemoteRefs | NoAnswer> {
   // Git runs outside the workspace, because the workspace's git config may hold the token of actions/checkout.
   const folder = mkdtempSync(join(remote.temp ?? tmpdir(), 'ls-remote-'))
   try {

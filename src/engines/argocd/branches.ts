@@ -5,8 +5,8 @@ import { awaitsApproval, type Subscription } from '../../features/operators/olm/
 import { KINDS } from '../../kube/kinds.ts'
 import { isKind, keyOf, type BuiltIn, type Kind, type Ref } from '../../kube/objects.ts'
 import { isHealthIgnored } from '../../run/ignore-health.ts'
+import type { ApplicationReader } from './application-reader.ts'
 import { resourceRef, trackerOf, type Application, type ManagedResource } from './application.ts'
-import type { Listing } from './listing.ts'
 import { isAutomated, resourcesInGit } from './status.ts'
 import { unhealthyResources, type Excuse } from './sync-verdict.ts'
 
@@ -20,23 +20,27 @@ export interface Branches {
   readonly isExcused: Excuse
 }
 
-export async function branchesOf(application: Application, listing: Listing, settings: Settings): Promise<Branches> {
+export async function branchesOf(
+  application: Application,
+  reader: ApplicationReader,
+  settings: Settings,
+): Promise<Branches> {
   const [listed, subscriptions, suspended] = await Promise.all([
-    localResources(application, listing, [KINDS.application, KINDS.applicationSet]),
-    localResources(application, listing, [KINDS.subscription]),
-    suspendedResources(application, listing),
+    localResources(application, reader, [KINDS.application, KINDS.applicationSet]),
+    localResources(application, reader, [KINDS.subscription]),
+    suspendedResources(application, reader),
   ])
   const isPending = ({ status }: ManagedResource): boolean => status !== 'Synced' && isAutomated(application)
   // A child that a sync has yet to create, or that the credential may not read, is its parent's concern.
   const children = await filter(listed, async (child) =>
     child.status === 'Synced'
-      ? listing.canRead(resourceRef(child))
-      : (await listing.get(resourceRef(child))) !== undefined,
+      ? reader.canRead(resourceRef(child))
+      : (await reader.get(resourceRef(child))) !== undefined,
   )
 
   const unhealthy = new Set(unhealthyResources(application))
   const chosen = await filter(subscriptions, async (resource) => {
-    const live = unhealthy.has(resource) ? await listing.get<Subscription>(resourceRef(resource)) : undefined
+    const live = unhealthy.has(resource) ? await reader.get<Subscription>(resourceRef(resource)) : undefined
     if (!live) return false
     // Argo CD before 3.5 calls a Subscription Progressing for as long as an upgrade waits for approval.
     const isHeld =
@@ -54,11 +58,11 @@ export async function branchesOf(application: Application, listing: Listing, set
 }
 
 /** Argo CD calls a suspended CronJob Healthy, or gives it no health, so only the object itself shows that. */
-function suspendedResources(application: Application, listing: Listing): Promise<ManagedResource[]> {
+function suspendedResources(application: Application, reader: ApplicationReader): Promise<ManagedResource[]> {
   return filter(resourcesInGit(application), async (resource) => {
     if (resource.health?.status === 'Suspended') return true
     if (resource.kind !== KINDS.cronJob.kind || !isForThisCluster(application)) return false
-    const live = await listing.get<BuiltIn<V1CronJob>>(resourceRef(resource))
+    const live = await reader.get<BuiltIn<V1CronJob>>(resourceRef(resource))
     return live?.spec?.suspend === true
   })
 }
@@ -70,7 +74,7 @@ export function isForThisCluster({ spec }: Application): boolean {
 /** Only a Secret says which cluster a destination's name means, so there the objects on this cluster have to show it. */
 async function localResources(
   application: Application,
-  listing: Listing,
+  reader: ApplicationReader,
   kinds: readonly Kind[],
 ): Promise<ManagedResource[]> {
   const { name, namespace } = application.metadata
@@ -79,7 +83,7 @@ async function localResources(
   )
   if (isForThisCluster(application)) return resources
   return filter(resources, async (resource) => {
-    const live = await listing.get(resourceRef(resource))
+    const live = await reader.get(resourceRef(resource))
     return live !== undefined && [name, `${namespace}_${name}`].includes(trackerOf(live) ?? '')
   })
 }

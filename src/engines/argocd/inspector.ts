@@ -6,12 +6,12 @@ import type { Run } from '../../run/run.ts'
 import type { Goal } from '../sync-goal.ts'
 import type { Position, TreeNode } from '../tree.ts'
 import { TreeReader } from '../tree-reader.ts'
+import { ApplicationReader } from './application-reader.ts'
 import { applicationSetVerdict, isInRollingSync, type ApplicationSet } from './application-set.ts'
 import type { Application } from './application.ts'
 import { deletionProblem, isSkipped } from './barriers.ts'
 import { findBlocker, retriesOlderCommit } from './blockers.ts'
 import { findInstall } from './installs.ts'
-import { Listing } from './listing.ts'
 import { noticeOf } from './notices.ts'
 import { isFailing, mayHaveGrantedItself, mayNeedInstall } from './operation.ts'
 import { readProjects } from './projects.ts'
@@ -54,18 +54,18 @@ type OperationJudge = (application: Application) => Promise<Verdict | undefined>
 export class Inspector {
   readonly #run: Run
   readonly #look: Look
-  readonly #listing: Listing
+  readonly #reader: ApplicationReader
   readonly #workloads: TreeReader
 
   constructor(run: Run, look: Look) {
     this.#run = run
     this.#look = look
-    this.#listing = new Listing(look.read, (object) => run.changes.leaveUnread(object))
+    this.#reader = new ApplicationReader(look.read, (object) => run.changes.leaveUnread(object))
     this.#workloads = new TreeReader(look.read, [])
   }
 
   async child(ref: Ref, position: Position): Promise<TreeNode> {
-    const live = await this.#listing.get(ref)
+    const live = await this.#reader.get(ref)
     const leaf = { ref, live, children: [], subscriptions: [], isSettled: true }
     if (!live) {
       const fix = 'Find out what deletes it, and sync its parent in Argo CD.'
@@ -92,7 +92,7 @@ export class Inspector {
     const node = await this.application(application, mayAsk, (live) => this.#judgeChildOperation(live))
     if (refusalOf(application) !== undefined)
       return { ...node, verdict: await this.#unlessProjectIsComing(node.verdict) }
-    const set = await this.#listing.generatorOf(application)
+    const set = await this.#reader.generatorOf(application)
     if (!set || !isInRollingSync(set, application)) return node
     const isWaitingItsTurn = node.verdict.state === 'ready' && differencesOf(application).length > 0
     return {
@@ -106,7 +106,7 @@ export class Inspector {
   async #unlessProjectIsComing(verdict: Verdict): Promise<Verdict> {
     if (verdict.state !== 'suspect') return verdict
     const { cause } = verdict.problem
-    const sibling = /project \S+ which does not exist/.test(cause) ? await this.#listing.syncing() : undefined
+    const sibling = /project \S+ which does not exist/.test(cause) ? await this.#reader.syncing() : undefined
     return {
       ...(sibling ? waiting(`${cause} (expected while ${describe(sibling)} is syncing)`) : verdict),
       recheckMs: ASK_AGAIN_MS,
@@ -115,7 +115,7 @@ export class Inspector {
 
   async application(application: Application, mayAsk: boolean, judgeOperation: OperationJudge): Promise<TreeNode> {
     const { goal, longestAgeMs } = this.#look
-    const { isExcused, suspended, ...branches } = await branchesOf(application, this.#listing, this.#run.settings)
+    const { isExcused, suspended, ...branches } = await branchesOf(application, this.#reader, this.#run.settings)
     const staleness = stalenessOf(application, this.#run.kube, longestAgeMs)
     const hasAsked = mayAsk && (await this.#askToCatchUp(application, staleness))
     const isSettled = !hasAsked && !staleness && isUpToDate(application, goal) && refusalOf(application) === undefined
@@ -160,7 +160,7 @@ export class Inspector {
     set: ApplicationSet,
     mayAsk: boolean,
   ): Promise<Pick<TreeNode, 'verdict' | 'children' | 'isSettled'>> {
-    const children = (await this.#listing.generatedBy(set)).map(refOf)
+    const children = (await this.#reader.generatedBy(set)).map(refOf)
     const verdict = applicationSetVerdict(set)
     // A set does not say which commit its generators have read, so it is asked whenever the run has found a change.
     const isDue = this.#run.changes.firstChange.aborted || verdict.state === 'suspect'

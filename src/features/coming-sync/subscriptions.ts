@@ -4,7 +4,7 @@ import { isNamedAsIgnored } from '../operators/ignored.ts'
 import { catalogRef } from '../operators/olm/catalog.ts'
 import { checkCatalog } from '../operators/olm/preflight.ts'
 import { isSameChoice, isSubscription, type Subscription } from '../operators/olm/subscription.ts'
-import { readListing } from '../operators/preflight.ts'
+import { lookUpPackage } from '../operators/preflight.ts'
 import { Snapshot } from '../operators/snapshot.ts'
 import type { ComingSync, TargetObject } from './coming-sync.ts'
 import type { Finding } from './findings.ts'
@@ -25,8 +25,8 @@ export async function findSubscriptionProblems(run: Run, coming: ComingSync): Pr
 
   const snapshot = new Snapshot(run.kube)
   const findings = moved.map(async ({ subscription, sync }) => {
-    const [listing, cluster] = await Promise.all([readListing(run, snapshot, subscription), snapshot.inventory])
-    const { problems } = checkCatalog(subscription, listing, cluster, coming.manifests)
+    const [lookup, cluster] = await Promise.all([lookUpPackage(run, snapshot, subscription), snapshot.inventory])
+    const { problems } = checkCatalog(subscription, lookup, cluster, coming.manifests)
     const catalog = cluster.catalogs.find((one) => keyOf(one) === keyOf(catalogRef(subscription)))
     const doubt = isNamedAsIgnored(run, subscription) ? 'its health is ignored' : catalogDoubt(run, coming, catalog)
     return problems.map((problem) => ({ problem, sync, doubt }))

@@ -4,7 +4,7 @@ import { describe } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
 import { readOffers, unlessUnanswered } from './observe.ts'
 import { catalogRef, offerFor } from './olm/catalog.ts'
-import { checkOperator, type Findings, type Listing, type WantedOperators } from './olm/preflight.ts'
+import { checkOperator, type Findings, type PackageLookup, type WantedOperators } from './olm/preflight.ts'
 import { isPackageMissed } from './olm/resolution.ts'
 import { isSameSubscription, type Subscription } from './olm/subscription.ts'
 import type { Snapshot } from './snapshot.ts'
@@ -27,8 +27,8 @@ export async function inspectOperator(
   subscription: Subscription,
   wanted: WantedOperators,
 ): Promise<Findings> {
-  const [listing, cluster] = await Promise.all([readListing(run, snapshot, subscription), snapshot.inventory])
-  return checkOperator(subscription, listing, cluster, wanted)
+  const [lookup, cluster] = await Promise.all([lookUpPackage(run, snapshot, subscription), snapshot.inventory])
+  return checkOperator(subscription, lookup, cluster, wanted)
 }
 
 /** Operators that share a catalog or a namespace find the same cause, which is to be one error. */
@@ -43,7 +43,7 @@ export function oneProblemPerCause(problems: readonly Problem[]): Problem[] {
   })
 }
 
-export async function readListing(run: Run, snapshot: Snapshot, subscription: Subscription): Promise<Listing> {
+export async function lookUpPackage(run: Run, snapshot: Snapshot, subscription: Subscription): Promise<PackageLookup> {
   const offers = await snapshot.offersOf(subscription)
   if (!offers || offerFor(subscription, offers)) return { offers, isMissing: false }
   const live = (await snapshot.inventory).subscriptions.find(
@@ -59,7 +59,11 @@ export async function readListing(run: Run, snapshot: Snapshot, subscription: Su
 }
 
 /** After a restart the package server adds a catalog's packages one by one, so absence counts only in a steady list. */
-async function awaitRefill({ kube, deadline }: Run, subscription: Subscription, first: Listing): Promise<Listing> {
+async function awaitRefill(
+  { kube, deadline }: Run,
+  subscription: Subscription,
+  first: PackageLookup,
+): Promise<PackageLookup> {
   const { source, sourceNamespace: namespace } = subscription.spec
   const labelSelector = `catalog=${source},catalog-namespace=${namespace}`
   const query = { ...KINDS.packageManifest, namespace, labelSelector }

@@ -34,7 +34,7 @@ export interface WantedOperators {
 }
 
 /** What the package server says about one Subscription. */
-export interface Listing {
+export interface PackageLookup {
   /** The package in every catalog that has it. Undefined when the server does not answer. */
   readonly offers: readonly PackageManifest[] | undefined
   /** The Subscription's catalog is known to lack the package. Absence alone may mean that the server is refilling. */
@@ -51,11 +51,11 @@ export interface Findings {
 /** Returns all that is known, before the first write, to keep this operator from installing. */
 export function checkOperator(
   subscription: Subscription,
-  listing: Listing,
+  lookup: PackageLookup,
   cluster: Inventory,
   wanted: WantedOperators,
 ): Findings {
-  const operator = operatorOf(subscription, listing, cluster)
+  const operator = operatorOf(subscription, lookup, cluster)
   const { problems, notices } = catalogFindings(operator, cluster, wanted.objects)
   const harmful = secondGroups(subscription, cluster, wanted)
   return {
@@ -72,26 +72,26 @@ export function checkOperator(
 /** The part of `checkOperator` that is about the catalog and the installed version. `objects` may bring the catalog. */
 export function checkCatalog(
   subscription: Subscription,
-  listing: Listing,
+  lookup: PackageLookup,
   cluster: Inventory,
   objects: readonly KubeObject[],
 ): Omit<Findings, 'harmful'> {
-  return catalogFindings(operatorOf(subscription, listing, cluster), cluster, objects)
+  return catalogFindings(operatorOf(subscription, lookup, cluster), cluster, objects)
 }
 
 interface Operator {
   /** The wanted spec with the live status. */
   readonly subscription: Subscription
   readonly installed: ClusterServiceVersion | undefined
-  readonly listing: Listing
+  readonly lookup: PackageLookup
 }
 
-function operatorOf(subscription: Subscription, listing: Listing, cluster: Inventory): Operator {
+function operatorOf(subscription: Subscription, lookup: PackageLookup, cluster: Inventory): Operator {
   const live = cluster.subscriptions.find((other) => isSameSubscription(other, subscription))
   const installed = inNamespaceOf(subscription, cluster.csvs).find(
     ({ metadata }) => metadata.name === live?.status?.installedCSV,
   )
-  return { subscription: { ...subscription, status: live?.status }, installed, listing }
+  return { subscription: { ...subscription, status: live?.status }, installed, lookup }
 }
 
 function catalogOf(subscription: Subscription, objects: readonly KubeObject[]): CatalogSource | undefined {
@@ -104,20 +104,20 @@ function catalogFindings(
   cluster: Inventory,
   objects: readonly KubeObject[],
 ): Omit<Findings, 'harmful'> {
-  const { subscription, installed, listing } = operator
+  const { subscription, installed, lookup } = operator
   const catalog = catalogOf(subscription, cluster.catalogs)
   const planned = catalogOf(subscription, objects)
   const noSource = sourceProblem(subscription, Boolean(catalog ?? planned))
   if (noSource && !isRunning(installed)) return { problems: [noSource], notices: [] }
 
-  if (!isServing(catalog, listing.offers)) {
+  if (!isServing(catalog, lookup.offers)) {
     const notice = `${describe(catalogRef(subscription))} does not serve its packages now. They are checked when it does.`
     return { problems: [], notices: [notice] }
   }
 
-  const offer = offerFor(subscription, listing.offers)
-  if (!offer && !listing.isMissing) return { problems: [], notices: [unlistedNotice(subscription, listing.offers)] }
-  const problem = offer ? channelProblem(subscription, offer, installed) : packageMissing(subscription, listing.offers)
+  const offer = offerFor(subscription, lookup.offers)
+  if (!offer && !lookup.isMissing) return { problems: [], notices: [unlistedNotice(subscription, lookup.offers)] }
+  const problem = offer ? channelProblem(subscription, offer, installed) : packageMissing(subscription, lookup.offers)
   // The overlay may be about to point its own catalog at an image that has what is missing.
   if (problem) return { problems: planned && isRepointed(catalog, planned) ? [] : [problem], notices: [] }
 
@@ -150,16 +150,16 @@ function secondGroups(subscription: Subscription, cluster: Inventory, wanted: Wa
 }
 
 function groupProblems(operator: Operator, cluster: Inventory, wanted: WantedOperators): Problem[] {
-  const { subscription, installed, listing } = operator
+  const { subscription, installed, lookup } = operator
   const { planned, others } = groupsOf(subscription, cluster, wanted)
-  const head = channelOf(subscription, offerFor(subscription, listing.offers))?.currentCSVDesc
+  const head = channelOf(subscription, offerFor(subscription, lookup.offers))?.currentCSVDesc
   const installModes = installed?.spec?.installModes ?? head?.installModes
   const problem = groupProblem(subscription, [...planned, ...others], { ...head, installModes })
   return problem ? [problem] : []
 }
 
 function duplicateProblems(operator: Operator, cluster: Inventory, wanted: WantedOperators): Problem[] {
-  const { subscription, installed, listing } = operator
+  const { subscription, installed, lookup } = operator
   const isHere = (object: KubeObject): boolean => object.metadata.namespace === subscription.metadata.namespace
   const groupOf = (object: KubeObject): OperatorGroup | undefined => inNamespaceOf(object, cluster.groups)[0]
   // Some operators are installed once per namespace, which is allowed if this one runs and the groups are disjoint.
@@ -171,7 +171,7 @@ function duplicateProblems(operator: Operator, cluster: Inventory, wanted: Wante
     (duplicate) => !alsoWanted.some((other) => isSameSubscription(other, duplicate)) && !coexists(duplicate),
   )
 
-  const channel = channelOf(subscription, offerFor(subscription, listing.offers))
+  const channel = channelOf(subscription, offerFor(subscription, lookup.offers))
   const orphans = cluster.csvs
     .filter((csv) => isOfPackage(csv, subscription.spec.name) || (channel && holds(channel, csv.metadata.name)))
     .filter((csv) => isUnclaimed(csv, cluster) && !coexists(csv))

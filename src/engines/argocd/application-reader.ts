@@ -14,7 +14,7 @@ type Listed = Map<string, KubeObject> | undefined
  * The objects of a tree during one look at the cluster. Each kind costs one list, and none until it is needed.
  * Where the list is forbidden, objects are read by name. `onUnread` hears of those that cannot be read at all.
  */
-export class Listing {
+export class ApplicationReader {
   readonly #read: Reader
   readonly #onUnread: (object: string) => void
   readonly #lists = new Map<string, Promise<Listed>>()
