@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { distance } from 'fastest-levenshtein'
-import { isMapping } from '../core/json.ts'
+import { isMapping, toJson } from '../core/json.ts'
 import { TextSet } from '../core/text-set.ts'
 import { diffOf } from '../kube/comparison.ts'
 import { KINDS } from '../kube/kinds.ts'
@@ -67,6 +67,8 @@ export class Concealment {
       const fields = Object.entries(value).map(([key, field]) => {
         const old = isMapping(earlier) ? earlier[key] : undefined
         if (key === 'metadata' && isSecret(value) && isMapping(field)) return [key, this.#concealMetadata(field, old)]
+        if (key === 'parameters' && value.kind === 'Template' && Array.isArray(field) && !isHidden)
+          return [key, this.#concealParameters(field, value.objects, old)]
         const isSuspect = this.#hidesSuspects && isCredentialField(value, key)
         return [key, this.#conceal(field, old, isHidden || isSuspect || isSecretField(value, key))]
       })
@@ -91,6 +93,21 @@ export class Concealment {
       return [key, Object.fromEntries(annotations) as unknown]
     })
     return Object.fromEntries(fields)
+  }
+
+  /** The Secrets of an OpenShift Template hold placeholders, and its parameters hold the values. */
+  #concealParameters(parameters: readonly unknown[], objects: unknown, earlier: unknown): unknown[] {
+    const contents = toJson(secretsIn(objects).map((secret) => ({ ...secret, metadata: null })))
+    return parameters.map((parameter, at) => {
+      const old = itemLike(parameter, at, earlier)
+      const shown = this.#conceal(parameter, old, false)
+      const fillsSecret = isMapping(parameter) && contents.includes(`{${String(parameter.name)}}`)
+      if (!fillsSecret || parameter.value === undefined) return shown
+      return {
+        ...(shown as object),
+        value: this.#conceal(parameter.value, isMapping(old) ? old.value : undefined, true),
+      }
+    })
   }
 
   #isSecretText(value: unknown): boolean {

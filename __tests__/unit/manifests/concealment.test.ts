@@ -46,3 +46,24 @@ test('a reference to a Secret, and what is no secret, is shown', () => {
   }
   expect(new Concealment([]).diff(undefined, object('HelmRelease', { spec }))).not.toContain('hidden')
 })
+
+test.each(['diff', 'file'])("a %s hides the Template's parameters that fill a Secret, and no others", (purpose) => {
+  const template = object('Template', {
+    objects: [
+      object('Secret', { stringData: { pin: '${PIN}', code: 'x-${{CODE}}' } }, { name: '${NAME}' }),
+      object('ConfigMap', { data: { colour: '${COLOUR}' } }),
+    ],
+    parameters: [
+      { name: 'PIN', value: '1234' },
+      { name: 'CODE', value: '5678', required: true },
+      { name: 'NAME', value: 'shop' },
+      { name: 'COLOUR', value: 'green' },
+    ],
+  })
+  expect(new Concealment([template], purpose).apply(template).parameters).toEqual([
+    { name: 'PIN', value: '(hidden)' },
+    { name: 'CODE', value: '(hidden)', required: true },
+    { name: 'NAME', value: 'shop' },
+    { name: 'COLOUR', value: 'green' },
+  ])
+})
