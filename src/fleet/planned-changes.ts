@@ -1,5 +1,6 @@
 import { shortHash } from '../core/hash.ts'
 import { isWrite, type Result } from '../core/result.ts'
+import { essenceOf } from '../kube/diff.ts'
 import { clip } from '../report/plain-text.ts'
 import { goalOf, inOrderOfRisk, outcomeOf } from '../report/sync-plan.ts'
 
@@ -47,8 +48,6 @@ export function groupByChange(plans: ReadonlyMap<string, readonly PlannedChange[
 }
 
 function planned(object: string, outcome: string, diff = ''): PlannedChange {
-  // The line numbers and the unchanged lines of a diff hold what is particular to one cluster, such as its name.
-  const changedLines = diff.split('\n').filter((line) => /^[+-]/.test(line))
-  const key = shortHash(JSON.stringify([object, outcome, changedLines]))
+  const key = shortHash(JSON.stringify([object, outcome, essenceOf(diff)]))
   return { key, object, outcome, diff: clip(diff, LONGEST_DIFF) || undefined }
 }

@@ -1,9 +1,6 @@
-import { structuredPatch } from 'diff'
-import { stringify } from 'yaml'
 import { isMapping } from '../core/json.ts'
 import { FIELD_MANAGER } from './client.ts'
-import { KINDS, type Secret } from './kinds.ts'
-import { isKind, LAST_APPLIED, type KubeObject } from './objects.ts'
+import type { KubeObject } from './objects.ts'
 
 /** True only if applying `wanted` certainly changes nothing, which saves asking the server. */
 export function isApplied(wanted: KubeObject, live: KubeObject): boolean {
@@ -60,28 +57,4 @@ export function merged<T>(live: T, patch: unknown): T {
     else if (value !== undefined) fields.set(key, merged(fields.get(key), value))
   }
   return Object.fromEntries(fields) as T
-}
-
-/** Returns a unified diff without status and server metadata, or '' if they are equal. Secret values are hidden. */
-export function diffOf(before: KubeObject | undefined, after: KubeObject): string {
-  const [oldText, newText] = [before ? render(before) : '', render(after, before)]
-  if (oldText === newText) return ''
-  const { hunks } = structuredPatch('live', 'wanted', oldText, newText, undefined, undefined, { context: 3 })
-  return hunks
-    .flatMap((hunk) => [`@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`, ...hunk.lines])
-    .join('\n')
-}
-
-function render(object: KubeObject, previous?: Secret): string {
-  const noise = { uid: null, resourceVersion: null, generation: null, creationTimestamp: null, managedFields: null }
-  const shown = merged(object, { status: null, metadata: { ...noise, annotations: { [LAST_APPLIED]: null } } })
-  if (Object.keys(shown.metadata.annotations ?? {}).length === 0) delete shown.metadata.annotations
-  const options = { sortMapEntries: true, lineWidth: 0, aliasDuplicateObjects: false }
-  if (!isKind(object, KINDS.secret)) return stringify(shown, options)
-
-  const hidden = Object.entries((object as Secret).data ?? {}).map(([key, value]): [string, string] => {
-    const old = previous?.data?.[key]
-    return [key, old === undefined || old === value ? '(hidden)' : '(hidden, changed)']
-  })
-  return stringify({ ...shown, data: Object.fromEntries(hidden) }, options)
 }

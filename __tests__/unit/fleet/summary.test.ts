@@ -2,6 +2,7 @@ import { describe, expect, test } from '@jest/globals'
 import { recordOf } from '../../../src/fleet/record.ts'
 import { renderFleetSummary } from '../../../src/fleet/summary.ts'
 import { fleetOutcome } from '../../../src/fleet/outcome.ts'
+import { diffOf } from '../../../src/kube/diff.ts'
 import { HOSTILE, operator, sampleResult, tagsOf, visible } from '../report/sample-result.ts'
 
 const waveOf = (name, ...names) => ({ name, clusters: names.map((one) => ({ name: one })) })
@@ -128,6 +129,19 @@ describe('a plan', () => {
     const failed = { ...planOf([]), status: 'failed' }
     const summary = render((name) => (name === 'c' ? failed : planOf([change(`+size: ${name}`)])), { mode: 'plan' })
     expect(headingsOf(summary)).toEqual(['#### On 1 cluster: `a`', '#### On 1 cluster: `b`'])
+  })
+
+  test.each([
+    ['near each other', {}],
+    ['far below their parents', { a: 1, b: 2, c: 3, d: 4 }],
+  ])('keeps the same change of two fields apart: %s', (_, others) => {
+    const argoCd = (version, off) => {
+      const part = (name) => [name, { ...others, enabled: name !== off }]
+      return { kind: 'ArgoCD', metadata: {}, spec: { a: version, ...Object.fromEntries(['grafana', 'ha'].map(part)) } }
+    }
+    const off = { a: 'grafana', b: 'ha', c: 'ha' }
+    const summary = render((name) => planOf([change(diffOf(argoCd(1), argoCd(2, off[name])))]), { mode: 'plan' })
+    expect(headingsOf(summary)).toEqual(['#### On 2 clusters: `b`, `c`', '#### On 1 cluster: `a`'])
   })
 
   test('has the upgrades and the changes of the sync, and what went unchecked', () => {

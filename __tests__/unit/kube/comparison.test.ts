@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals'
-import { diffOf, isApplied } from '../../../src/kube/comparison.ts'
+import { isApplied } from '../../../src/kube/comparison.ts'
+import { diffOf } from '../../../src/kube/diff.ts'
 
 const configMap = (data, fieldsV1) => ({
   apiVersion: 'v1',
@@ -30,6 +31,12 @@ test('a diff ignores what the server keeps for itself', () => {
     status: { phase: 'old' },
   }
   expect(diffOf(live, configMap({ a: '1' }))).toBe('')
+})
+
+test('a diff says where in the object each of its hunks is', () => {
+  const withLimit = (cpu) => configMap({ jobs: [{ a: 'first' }, { a: 'second', limits: { cpu } }] })
+  expect(diffOf(withLimit(1), withLimit(2))).toMatch(/^@@ [^@]+ @@ data: jobs: - a: second limits:\n/)
+  expect(diffOf(undefined, withLimit(1))).toMatch(/^@@ [^@]+ @@\n/)
 })
 
 test("a Secret's diff shows which keys change, and no value, not even from kubectl's copy", () => {

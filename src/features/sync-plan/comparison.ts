@@ -1,5 +1,5 @@
 import { hasStatus } from '../../kube/api-error.ts'
-import { diffOf } from '../../kube/comparison.ts'
+import { diffOf } from '../../kube/diff.ts'
 import { describe, withoutStringData, type KubeObject } from '../../kube/objects.ts'
 import type { Run } from '../../run/run.ts'
 import type { ComingSync, TargetObject } from '../coming-sync/coming-sync.ts'

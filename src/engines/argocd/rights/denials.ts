@@ -1,6 +1,6 @@
 import type { ComingSync, TargetObject } from '../../../features/coming-sync/coming-sync.ts'
 import { doubtAboutHooks } from '../../../features/coming-sync/findings.ts'
-import { diffOf } from '../../../kube/comparison.ts'
+import { diffOf } from '../../../kube/diff.ts'
 import { KINDS } from '../../../kube/kinds.ts'
 import { groupOf, isKind, type KubeObject } from '../../../kube/objects.ts'
 import { allows, type Question } from '../../../kube/rbac.ts'
