@@ -135,6 +135,11 @@ describe('a hub that makes its guest from git', () => {
       }
     })
 
+    test.each(['clusters', 'guest-1'])('Argo CD is told never to delete the namespace %s', async (name) => {
+      const { metadata } = await hub.get('Namespace', name)
+      expect(metadata.annotations['argocd.argoproj.io/sync-options']).toBe('Prune=false,Delete=false')
+    })
+
     test('the run that waited for it has proved every layer', async () => {
       expect(ofGuest).toSucceed()
       expect(ofGuest.outputs).toMatchObject({ 'api-url': guest.url })

@@ -3,3 +3,6 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: clusters
+  annotations:
+    # Deleting this namespace destroys every guest.
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
