@@ -525,7 +525,7 @@ jobs:
   comment: # zizmor: ignore[excessive-permissions]
     name: Comment
     needs: *all-waves
-    if: ${{ !cancelled() && inputs.pr-comment && needs.select.result == 'success' }}
+    if: ${{ !cancelled() && inputs.pr-comment }}
     runs-on: ubuntu-latest
     env:
       TASK: comment

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals'
 import { readFileSync } from 'node:fs'
 import { recordOf } from '../../src/fleet/record.ts'
+import { PULL_REQUEST, startGitHubApi } from '../sandbox/github/api.ts'
 import { decodeJobOutput, masksOf } from '../sandbox/github/masks.ts'
 import { runAction } from '../sandbox/runner/action.ts'
 import { sampleResult } from '../unit/report/sample-result.ts'
@@ -14,8 +15,9 @@ clusters:
   - { name: dev-3, wave: canary }
 `
 
-const run = (task, { request = {}, ...inputs } = {}, files = {}) =>
+const run = (task, { request = {}, ...inputs } = {}, files = {}, env = {}) =>
   runAction({
+    env,
     action: 'fleet',
     entry: 'src/fleet/main.ts',
     inputs: { task, request: JSON.stringify(request), ...inputs },
@@ -59,11 +61,25 @@ describe('select', () => {
       'fleet.yaml:8: clusters[4].with.pull-secret is a secret',
     ],
     [{}, { 'fleet.yaml': withScript }, 'script ci/smoke.sh: the repository has no such file'],
+    [{ 'dry-run': true }, { 'fleet.yaml': withScript }, 'script ci/smoke.sh: the repository has no such file'],
     [{}, { 'fleet.yaml': withScript, 'ci/smoke.sh': 'true' }, 'git update-index --chmod=+x -- ci/smoke.sh'],
   ])('refuses %j with the cause, and gives no matrix', async (request, files, cause) => {
     const refused = await run('select', { request }, files)
     expect(refused).toMatchObject({ exitCode: 1, errors: [expect.stringContaining(cause)] })
     expect(Object.keys(refused.outputs)).toEqual(['problems'])
+  })
+
+  test.each([
+    ['an unselected cluster', 'azure-client-id: TBD', { clusters: 'dev-*' }],
+    ["a value that the workflow's input beats", 'gitops-revision: set by caller', { 'gitops-revision': 'v1.2.3' }],
+  ])('only warns of a bad value that the run does not use: %s', async (_, entry, request) => {
+    const files = { 'fleet.yaml': `${FLEET}  - { name: next, wave: prod, with: { ${entry} } }` }
+    const warned = await run('select', { request }, files)
+    expect(warned).toMatchObject({
+      exitCode: 0,
+      warnings: [expect.stringContaining('fleet.yaml:8: clusters[4].with.')],
+    })
+    expect(await run('select', {}, files)).toMatchObject({ exitCode: 1, errors: [expect.stringContaining('yaml:8')] })
   })
 })
 
@@ -132,6 +148,45 @@ describe('after a wave', () => {
       exitCode: 1,
       errors: [expect.stringContaining('had reported success')],
     })
+  })
+
+  test('a check from before a repeated apply does not stand in for one that never reported', async () => {
+    const recordIn = async (attempt, cluster, inputs) => {
+      const result = { 'result.json': JSON.stringify(sampleResult()) }
+      const env = { GITHUB_RUN_ATTEMPT: attempt }
+      const { outputs } = await run('record', { cluster, 'result-path': 'result.json', ...inputs }, result, env)
+      return [`records/${outputs['record-name']}.json`, readFileSync(outputs['record-path'], 'utf8')]
+    }
+    const records = await Promise.all([
+      recordIn('2', 'dev-1'),
+      recordIn('1', 'dev-2'),
+      recordIn('1', 'dev-3'),
+      recordIn('2', 'dev-1', { 'after-soak': 'true' }),
+      recordIn('2', 'dev-2', { 'after-soak': 'true', 'failed-script': 'ci/smoke.sh' }),
+      recordIn('1', 'dev-3', { 'after-soak': 'true' }),
+    ])
+    const inputs = { wave: '1', 'wave-jobs': 'true success success failure', 'records-path': 'records' }
+    const done = await run('gate', { ...inputs, request: { 'max-failures': 1 } }, Object.fromEntries(records))
+    expect(done).toMatchObject({ exitCode: 1, errors: [expect.stringContaining('had 2 failures')] })
+  })
+
+  test('a fleet file that has become invalid replaces the comment of the plan before', async () => {
+    const github = await startGitHubApi('token-of-the-workflow')
+    const event = { 'event.json': JSON.stringify({ pull_request: { number: PULL_REQUEST } }) }
+    const env = { GITHUB_API_URL: github.url, GITHUB_EVENT_PATH: 'event.json', GITHUB_REPOSITORY: 'org/infrastructure' }
+    const request = { mode: 'plan', clusters: 'dev-1' }
+    const inputs = { request, 'records-path': 'records', 'github-token': 'token-of-the-workflow' }
+    const comment = async (selected, more) => {
+      const results = { 'select-result': selected, 'wave-jobs': 'true success' }
+      await run('comment', { ...inputs, ...results }, { ...files, ...event, ...more }, env)
+      return github.comments.map(({ body }) => body)
+    }
+    try {
+      expect(await comment('success')).toEqual([expect.stringContaining('Fleet plan succeeded')])
+      expect(await comment('failure', { 'fleet.yaml': '[' })).toEqual([expect.stringContaining('Fleet plan failed')])
+    } finally {
+      github.stop()
+    }
   })
 
   test('the failed names are a selection', async () => {

@@ -15,6 +15,9 @@ export interface Fault {
   readonly path: Path
   readonly cause: string
   readonly fix: string
+  /** Set if the fault is in a value, and so harms only these clusters. `input` is its key under `with`. */
+  readonly clusters?: readonly string[]
+  readonly input?: string
 }
 
 /** A fault in the defaults or in a wave is reported once, at its own place. */
@@ -28,10 +31,16 @@ export function faultsIn(document: FleetDocument): Fault[] {
 
   const ofValues = clusters.flatMap((layered) => {
     const cluster = clusterOf(layered)
-    return [...inputFaults(cluster, layered.layers, check), ...placeholderFaults(cluster, layered.layers)]
+    const own = [...inputFaults(cluster, layered.layers, check), ...placeholderFaults(cluster, layered.layers)]
+    return own.map((fault) => ({ ...fault, clusters: [cluster.name] }))
   })
   const faults = [...waves.flatMap(waveFaults), ...clusterFaults(clusters, waves), ...ofValues]
-  return [...Map.groupBy(faults, ({ path }) => nameOf(path)).values()].flatMap((same) => same.slice(0, 1))
+  return [...Map.groupBy(faults, ({ path }) => nameOf(path)).values()].flatMap(asOne)
+}
+
+function asOne(same: readonly Fault[]): Fault[] {
+  const clusters = same.flatMap((fault) => fault.clusters ?? [])
+  return same.slice(0, 1).map((first) => (first.clusters ? { ...first, clusters } : first))
 }
 
 function waveFaults({ name, soak }: WaveEntry, index: number, waves: readonly WaveEntry[]): Fault[] {
@@ -69,9 +78,9 @@ function inputFaults(cluster: Cluster, layers: readonly Layer[], check: typeof i
   return Object.entries(cluster.with).flatMap(([input, value]) => {
     const path = originOf(layers, 'with', input)
     // An annotation is free text, in which braces may be meant as they stand. The rollout warns of those.
-    if (hasPlaceholder(value) && input !== 'gitops-bridge-annotations') return unknownPlaceholder(path)
+    if (hasPlaceholder(value) && input !== 'gitops-bridge-annotations') return { ...unknownPlaceholder(path), input }
     const fault = check(input, value)
-    return fault ? { path, cause: `${nameOf(path)}: ${fault.message}`, fix: fault.fix ?? 'Correct it.' } : []
+    return fault ? { path, input, cause: `${nameOf(path)}: ${fault.message}`, fix: fault.fix ?? 'Correct it.' } : []
   })
 }
 

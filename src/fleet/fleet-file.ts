@@ -7,7 +7,9 @@ import { parseYaml, valueOf, type Yaml, type YamlLimits } from '../parsing/yaml.
 import { faultsIn, type Fault } from './faults.ts'
 import { fleetOf, type Fleet } from './fleet.ts'
 import { nameOf, type Path } from './layers.ts'
+import type { RolloutRequest } from './request.ts'
 import { FILE_INPUTS, FILE_SECRETS, fleetSchema, SCRIPT_SECRET, WORKFLOW_INPUTS } from './schema.ts'
+import { select } from './selection.ts'
 
 const TYPE_NAMES: Readonly<Record<string, string>> = { string: 'text', array: 'a list' }
 const SEE_FORMAT = 'Correct it; docs/fleet.md describes the format.'
@@ -16,8 +18,11 @@ const SYNTAX_FIX = 'Correct the syntax. Inside `{ }` or `[ ]`, a value that hold
 const LIMITS: YamlLimits = { tokens: 500_000, aliases: 10_000 }
 const MOST_FAULTS = 100
 
+/** What decides which of the file's values a run uses. */
+type Use = Pick<RolloutRequest, 'selection' | 'overrides'>
+
 /** Parses a fleet file. Throws its faults at once, each with its line, and quotes no value that may be secret. */
-export function parseFleet(text: string, file: string): Fleet {
+export function parseFleet(text: string, file: string, use: Use = { selection: '', overrides: {} }): Fleet {
   const read = attempt(() => readYaml(text))
   if (read instanceof BadValue) throw new Failure(unreadable(read, file))
   const { yaml, value } = read
@@ -29,8 +34,20 @@ export function parseFleet(text: string, file: string): Fleet {
   const parsed = fleetSchema.safeParse(value, { reportInput: true })
   if (!parsed.success) throw failure(parsed.error.issues.flatMap(faultsOf))
   const faults = faultsIn(parsed.data)
-  if (faults.length > 0) throw failure(faults)
-  return fleetOf(parsed.data)
+  if (faults.some(({ clusters }) => !clusters)) throw failure(faults)
+  const fleet = fleetOf(parsed.data)
+  if (faults.length === 0) return fleet
+
+  // A file may hold a stand-in value for a cluster that is still to come, or for an input that the caller always gives.
+  const selected = new Set(select(fleet, use.selection).map(({ name }) => name))
+  const isUsed = ({ clusters = [], input = '' }: Fault): boolean =>
+    clusters.some((name) => selected.has(name)) && !Object.hasOwn(use.overrides, input)
+  if (faults.some(isUsed)) throw failure(faults)
+  return { ...fleet, warnings: faults.slice(0, MOST_FAULTS).map(problemOf).map(unusedValueWarning) }
+}
+
+function unusedValueWarning({ object, cause, fix }: Problem): string {
+  return `${object}: ${cause}. This run does not use that value. ${fix}`
 }
 
 function readYaml(text: string): { yaml: Yaml; value: unknown } {

@@ -23,6 +23,8 @@ export interface Fleet {
   /** By wave: how long it holds the next one. */
   readonly soaksMs: ReadonlyMap<string, number>
   readonly clusters: readonly Cluster[]
+  /** One for each bad value that this run does not use. */
+  readonly warnings?: readonly string[]
 }
 
 export const DEFAULT_RUNNER = 'ubuntu-latest'

@@ -50,7 +50,7 @@ const NEVER_REPORTED = failedRecord([
 /** Combines the clusters' records with GitHub's results. `jobs` has one entry for each of `waves`. */
 export function fleetOutcome(waves: readonly Wave[], jobs: readonly WaveJobs[], read: ReadRecord): FleetOutcome {
   const ran = waves.map((wave, index) => ({ wave, jobs: jobs[index] ?? NO_JOBS }))
-  const rows = ran.flatMap(({ wave, jobs }) => wave.clusters.map(({ name }) => outcomeOf(name, wave.name, jobs, read)))
+  const rows = ran.flatMap(({ wave, jobs }) => outcomesOf(wave, jobs, read))
   const unexplainedWaves = ran
     .filter(({ jobs }) => resultsOf(jobs).some((result) => result !== 'success' && result !== 'skipped'))
     .map(({ wave }) => wave.name)
@@ -78,13 +78,28 @@ export function failuresIn({ rows }: FleetOutcome, wave: string): number {
   return rows.filter((row) => row.wave === wave && row.state === 'failed').length
 }
 
-function outcomeOf(name: string, wave: string, jobs: WaveJobs, read: ReadRecord): ClusterOutcome {
-  const record = read(recordName(name, false)) ?? (jobs.clusters === 'skipped' ? undefined : NEVER_REPORTED)
+function outcomesOf({ name: wave, clusters }: Wave, jobs: WaveJobs, read: ReadRecord): ClusterOutcome[] {
+  // A repeated apply repeats the soak and every check of its wave, so the records of earlier checks no longer count.
+  const lastApply = Math.max(...clusters.map(({ name }) => read(recordName(name, false))?.attempt ?? 0))
+  return clusters.map(({ name }) => {
+    const check = read(recordName(name, true))
+    const isCurrent = check && (check.attempt ?? lastApply) >= lastApply
+    return outcomeOf(name, wave, jobs, read(recordName(name, false)), isCurrent ? check : NEVER_REPORTED)
+  })
+}
+
+function outcomeOf(
+  name: string,
+  wave: string,
+  jobs: WaveJobs,
+  reported: ClusterRecord | undefined,
+  check: ClusterRecord,
+): ClusterOutcome {
+  const record = reported ?? (jobs.clusters === 'skipped' ? undefined : NEVER_REPORTED)
   if (!record) return { name, wave, state: 'not run' }
   if (record.status !== 'succeeded') return { name, wave, record, state: 'failed' }
   if (jobs.verify === 'skipped') return { name, wave, record, state: 'succeeded' }
 
-  const check = read(recordName(name, true)) ?? NEVER_REPORTED
   if (check.status !== 'succeeded') return { name, wave, record: check, state: 'failed', hasSoaked: true }
   const both = {
     ...check,
@@ -104,6 +119,6 @@ function waveLost({ name, clusters }: Wave): Problem {
     code: 'FLEET_WAVE_LOST',
     object: `wave ${name}`,
     cause: `no job started for ${listOf(clusters.map((cluster) => cluster.name))}: the runner dropped the job output that lists them, as it does when an output contains a secret or one line of a secret`,
-    fix: 'Find the secret that is only one or two characters long, or has such a line, and make it a variable. Or list the secrets that the workflow needs in place of `secrets: inherit`. Then start a new run.',
+    fix: 'Find the secret that is very short, such as a number of up to four digits, or has such a line, and make it a variable. Or list the secrets that the workflow needs in place of `secrets: inherit`. Then start a new run.',
   }
 }

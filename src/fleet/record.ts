@@ -14,6 +14,8 @@ export interface ClusterRecord extends Pick<Result, 'status' | 'converged' | 'ch
   readonly openshiftVersion?: string
   readonly warnings: number
   readonly problems: readonly JobProblem[]
+  /** The attempt of the workflow run in which the job wrote the record. */
+  readonly attempt?: number
   /** Only a plan has these. */
   readonly planned?: readonly PlannedChange[]
 }

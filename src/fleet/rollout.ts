@@ -22,12 +22,16 @@ export interface Rollout extends RolloutRequest {
   readonly waves: readonly Wave[]
   /** How many clusters all shards have together. */
   readonly selected: number
+  /** The scripts of the selected clusters. A plan and a dry run list those too that only an apply runs. */
+  readonly scripts: readonly string[]
   readonly warnings: readonly string[]
 }
 
 export function planRollout(fleet: Fleet, request: RolloutRequest): Rollout {
   const { mode, shard } = request
-  const selected = select(fleet, request.selection).map((cluster) => asRequested(cluster, request))
+  const asWritten = select(fleet, request.selection)
+  const scripts = [...new Set(asWritten.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()))]
+  const selected = asWritten.map((cluster) => asRequested(cluster, request))
   const clusters = shardOf(selected, fleet.waves, shard)
   const waves = [...Map.groupBy(clusters, ({ wave }) => wave)].map(([name, members], index, all) => {
     const holdsNext = mode === 'apply' && index < all.length - 1
@@ -38,8 +42,9 @@ export function planRollout(fleet: Fleet, request: RolloutRequest): Rollout {
     ...sharedBranchWarnings(clusters),
     ...noWaitWarnings(waves, mode),
     ...placeholderWarnings(clusters),
+    ...(fleet.warnings ?? []),
   ]
-  return { ...request, waves, selected: selected.length, warnings: warnings.slice(0, MOST_WARNINGS) }
+  return { ...request, waves, selected: selected.length, scripts, warnings: warnings.slice(0, MOST_WARNINGS) }
 }
 
 function asRequested(given: Cluster, { mode, overrides }: RolloutRequest): Cluster {

@@ -55,6 +55,13 @@ export function renderFleetSummary(rollout: Rollout, outcome: FleetOutcome, byte
   )
 }
 
+export function renderNothingSelected(mode: Rollout['mode']): string {
+  return blocks(
+    `## ${ICONS.failed} Fleet ${mode} failed`,
+    'No cluster was run. The job "Select clusters" names the cause.',
+  )
+}
+
 function failures({ rows, lostWaves }: FleetOutcome, limits: Limits): string {
   const failed = rows.filter(({ state }) => state === 'failed')
   const row = (name: string, { code: errorCode, object, cause, fix }: JobProblem): string[] => [

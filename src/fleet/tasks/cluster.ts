@@ -56,7 +56,8 @@ export function writeRecord(): void {
   const ofAction = resultPath
     ? recordOf(JSON.parse(readFileSync(resultPath, 'utf8')) as Result)
     : failedRecord([NO_RESULT])
-  const record = problems.length > 0 ? { ...ofAction, status: 'failed', problems } : ofAction
+  const attempt = Number(process.env.GITHUB_RUN_ATTEMPT ?? 1)
+  const record = { ...ofAction, attempt, ...(problems.length > 0 && { status: 'failed', problems }) }
   const name = recordName(core.getInput('cluster'), isAfterSoak())
   core.setOutput('record-name', name)
   core.setOutput('record-path', writeStepFile(`${name}.json`, JSON.stringify(record)))

@@ -6,8 +6,9 @@ import { logProblems } from '../../report/problem-log.ts'
 import { writeSummary } from '../../report/step-files.ts'
 import { encodeJobOutput } from '../job-output.ts'
 import { clusterNames, type FleetOutcome } from '../outcome.ts'
+import { parseRequest } from '../request.ts'
 import type { Rollout } from '../rollout.ts'
-import { fleetVerdict, renderFleetSummary, unexplainedWaveWarning } from '../summary.ts'
+import { fleetVerdict, renderFleetSummary, renderNothingSelected, unexplainedWaveWarning } from '../summary.ts'
 import { readOutcome, readRollout } from './step-inputs.ts'
 
 /** Turns the records of all clusters into the workflow's outputs, one summary and one verdict. */
@@ -43,22 +44,28 @@ export function report(log: ActionsLog): void {
 
 /** Keeps the report up to date as one comment on the pull request. A comment that fails gives only a warning. */
 export async function comment(log: ActionsLog): Promise<void> {
-  const { rollout, outcome } = readFleetOutcome()
   const { commentOnPullRequest } = await import('../../report/pr-comment.ts')
-  const { fleetFile, mode, selection, shard } = rollout
+  const { fleetFile, mode, selection, shard } = parseRequest(core.getInput('request'))
+  const render = (bytes: number): string => {
+    // The report of an earlier commit must not stay as the last word.
+    if (!hasSelected()) return renderNothingSelected(mode)
+    const { rollout, outcome } = readFleetOutcome()
+    return renderFleetSummary(rollout, outcome, bytes)
+  }
   await commentOnPullRequest(
-    {
-      subject: JSON.stringify([fleetFile, mode, selection, shard]),
-      render: (bytes) => renderFleetSummary(rollout, outcome, bytes),
-    },
+    { subject: JSON.stringify([fleetFile, mode, selection, shard]), render },
     core.getInput('github-token'),
     log,
   ).catch((error: unknown) => log.warning(`Could not comment on the pull request: ${messageOf(error)}`))
 }
 
+function hasSelected(): boolean {
+  return core.getInput('select-result') === 'success'
+}
+
 function readFleetOutcome(): { rollout: Rollout; outcome: FleetOutcome } {
   const rollout = readRollout()
-  if (core.getInput('select-result') === 'success') return { rollout, outcome: readOutcome(rollout.waves) }
+  if (hasSelected()) return { rollout, outcome: readOutcome(rollout.waves) }
   throw new Failure({
     code: 'FLEET_INVALID',
     object: 'the fleet',

@@ -13,8 +13,7 @@ import { readRollout } from './step-inputs.ts'
 export function selectClusters(log: Log): void {
   const rollout = readRollout()
   const matrices = matricesOf(rollout, [process.env.GITHUB_RUN_ID, process.env.GITHUB_RUN_ATTEMPT].join('/'))
-  const scripts = rollout.waves.flatMap(({ clusters }) => clusters.flatMap(({ before, after }) => [before, after]))
-  failOn([...new Set(scripts)].map((script) => (script ? scriptProblem(script) : undefined)))
+  failOn(rollout.scripts.map(scriptProblem))
 
   for (const { name, clusters, soakMs } of rollout.waves) {
     const names = clusters.map((cluster) => cluster.name).join(', ')

@@ -13,7 +13,7 @@ export function readRollout(): Rollout {
   const request = parseRequest(core.getInput('request'))
   const file = request.fleetFile
   const text = attempt(() => readTextFile(resolvePath(file)))
-  if (!(text instanceof BadValue)) return planRollout(parseFleet(text, file), request)
+  if (!(text instanceof BadValue)) return planRollout(parseFleet(text, file, request), request)
   const fix = 'Set fleet-file to the path of the fleet file in the repository that calls the workflow.'
   throw new Failure({ code: 'FLEET_INVALID', object: file, cause: text.message, fix })
 }
