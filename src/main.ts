@@ -1,4 +1,4 @@
 import { runAction } from './invocation/action.ts'
-import { runProcess } from './invocation/process.ts'
+import { cancellationSignal, runProcess } from './invocation/process.ts'
 
-await runProcess(runAction)
+await runProcess(() => runAction(cancellationSignal()))

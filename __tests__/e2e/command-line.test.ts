@@ -62,6 +62,8 @@ describe('the command line', () => {
     ['apply --gitops-repo-token-path "$SECRET"', 'the file does not exist'],
     ['apply --api-proxy-url "http://me:$SECRET@127.0.0.1:1"', 'Set ARO_GITOPS_API_PROXY_URL'],
     ['apply --pull-secret-path <(false)', 'the file is empty'],
+    ['apply --kubeconfig-path "$UNSET"', '--kubeconfig-path is empty'],
+    ['apply --kube-context=', '--kube-context is empty'],
     ['apply "$SECRET"', 'Give one verb'],
     ['aply', 'The verbs are: plan, apply, verify, dry-run'],
   ])('%s is bad usage', async (args, message) => {
@@ -78,9 +80,44 @@ describe('the command line', () => {
     expect(refused).toMatchObject({ exitCode: 2, requests: [], stderr: expect.stringContaining(message) })
   })
 
-  test('at a terminal, a pipe into apply does not get round the question', async () => {
-    const refused = await run('cat outputs.json | $CLI apply --cluster-outputs-path /dev/stdin', { typed: [] })
+  test("a variable can name a secret's file", async () => {
+    const refused = await run(`ARO_GITOPS_SOPS_AGE_KEY_PATH=empty $CLI apply ${FLAGS}`, { files: { empty: '' } })
+    expect(refused).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('the file is empty') })
+  })
+
+  test.each([
+    'cat outputs.json | $CLI apply --cluster-outputs-path /dev/stdin 2>log',
+    `$CLI apply ${FLAGS} 2>log`,
+    'cat outputs.json | $CLI apply --cluster-outputs-path /dev/stdin >log',
+  ])('at a terminal, a redirection does not get round the question: %s', async (line) => {
+    const refused = await run(`${line}; code=$?; cat log; exit $code`, { typed: [] })
     expect(refused).toMatchObject({ exitCode: 2, requests: [], stdout: expect.stringContaining('or give --yes') })
+  })
+
+  test('like kubectl, it leaves ~/.kube/config alone while KUBECONFIG is set', async () => {
+    const refused = await run(`KUBECONFIG=misspelt $CLI apply --yes ${FLAGS}`)
+    expect(refused).toMatchObject({ exitCode: 1, requests: [] })
+    expect(refused.stderr).toContain('KUBECONFIG names a file that does not exist')
+  })
+
+  test.each(['', 'KUBECONFIG=.kube/config'])(
+    'without az login, --cluster-id alone does not fall to the current context: %s',
+    async (variable) => {
+      const refused = await run(`${variable} $CLI apply --yes --cluster-id ${cluster.facts.cluster_id}`)
+      expect(refused).toMatchObject({ exitCode: 1, requests: [], stderr: expect.stringContaining('--api-url') })
+    },
+  )
+
+  test('output that cannot be written is a failure, but a reader that has had enough is none', async () => {
+    const full = await run(`$CLI dry-run ${FLAGS} > /dev/full`)
+    expect(full).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('ENOSPC') })
+    expect((await run(`set -o pipefail; $CLI dry-run ${FLAGS} | true`)).exitCode).toBe(0)
+  })
+
+  test('a signal ends it while it waits for a pipe', async () => {
+    // Opening the pipe blocks the shell until the command has opened it too.
+    const line = 'mkfifo pipe; $CLI apply --pull-secret-path pipe & exec 3>pipe; kill -TERM $!; exec 3>&-; wait $!'
+    expect(await run(line)).toMatchObject({ exitCode: 143, requests: [] })
   })
 
   test('dry-run prints nothing but manifests on standard output, and a repeated flag is a list', async () => {
@@ -140,6 +177,15 @@ describe('the command line', () => {
       repoURL: cluster.git.own.url,
       targetRevision: cluster.git.own.head(`v${VERSION}`),
     })
+  })
+
+  test("the apply asks an exec plugin anew, so the plan's timeout does not bind it", async () => {
+    const files = {
+      '.kube/config': cluster.kubeconfig({ user: { exec: { command: 'cat', args: ['credential.json'] } } }),
+      'credential.json': JSON.stringify({ status: { token: cluster.token } }),
+    }
+    const done = await run(`$CLI apply ${FLAGS}`, { files, typed: [[QUESTION, 'yes\n']] })
+    expect(done).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/Type yes: [^]*Asking the exec plugin/) })
   })
 
   test('--yes skips the question, and the action finds nothing left to do', async () => {

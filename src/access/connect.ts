@@ -13,6 +13,9 @@ import { probeFor, verifyAccess, type Access, type ConnectOptions } from './veri
 
 const NEW_CREDENTIAL_MS = 60_000
 
+/** One place that a credential may come from. It gives nothing if it has none that works. */
+type Source = () => Promise<Access | undefined>
+
 class WrongServer extends Failure {}
 
 /**
@@ -39,11 +42,11 @@ export async function connect(options: ConnectOptions, azure: Azure, longestWait
 
 /**
  * Tries the sources of a kubeconfig in order: the inputs, KUBECONFIG, Azure, and ~/.kube/config.
- * The command line tries that file ahead of Azure where it can.
+ * The command line tries the inputs, the one kubeconfig that kubectl would use, and Azure.
  */
 async function findAccess(options: ConnectOptions, azure: Azure, longestWaitMs: number): Promise<Access> {
   const { settings, log } = options
-  const { kubeconfig, context, environmentKubeconfigs, homeKubeconfig, prefersHomeKubeconfig } = settings.access
+  const { kubeconfig, context, environmentKubeconfigs, homeKubeconfig, isCommandLine } = settings.access
   const { id, apiUrl } = settings.cluster
   if (kubeconfig) {
     const source = `the ${kubeconfig.input} input`
@@ -70,18 +73,23 @@ async function findAccess(options: ConnectOptions, azure: Azure, longestWaitMs: 
     }
   }
 
-  const tryHome = (): Promise<Access | undefined> => tryKubeconfig('the kubeconfig ~/.kube/config', [homeKubeconfig])
-  // Only the API's URL can show that the current context is the cluster that cluster-id names.
-  const isHomeFirst = prefersHomeKubeconfig && apiUrl !== undefined
-  const access =
-    (await tryKubeconfig('the kubeconfig in KUBECONFIG', environmentKubeconfigs)) ??
-    (isHomeFirst ? await tryHome() : undefined) ??
-    (id && (await azure.hasIdentity())
-      ? await accessFromAzure(options, azure.cluster(id, longestWaitMs))
-      : undefined) ??
-    (isHomeFirst ? undefined : await tryHome())
-  if (!access) throw new Failure(...skipped, noKubeconfig(options.settings))
-  return access
+  const fromEnvironment: Source = () => tryKubeconfig('the kubeconfig in KUBECONFIG', environmentKubeconfigs)
+  const fromHome: Source = () => tryKubeconfig('the kubeconfig ~/.kube/config', [homeKubeconfig])
+  const fromAzure: Source = async () =>
+    id && (await azure.hasIdentity()) ? accessFromAzure(options, azure.cluster(id, longestWaitMs)) : undefined
+  const current = isCurrentContextInDoubt(settings)
+    ? []
+    : [environmentKubeconfigs.length > 0 ? fromEnvironment : fromHome]
+  for (const source of isCommandLine ? [...current, fromAzure] : [fromEnvironment, fromAzure, fromHome]) {
+    const access = await source()
+    if (access) return access
+  }
+  throw new Failure(...skipped, noKubeconfig(settings))
+}
+
+/** Only the API's URL can show that the current context is the cluster that cluster-id names. */
+function isCurrentContextInDoubt({ access, cluster }: ConnectOptions['settings']): boolean {
+  return cluster.id !== undefined && cluster.apiUrl === undefined && access.context === undefined
 }
 
 async function accessFromAzure(options: ConnectOptions, cluster: AroCluster): Promise<Access> {
@@ -122,16 +130,21 @@ function readFiles(source: string, paths: readonly string[]): KubeconfigFile[] {
   })
 }
 
-function noKubeconfig({ access, cluster }: ConnectOptions['settings']): Problem {
+function noKubeconfig(settings: ConnectOptions['settings']): Problem {
+  const { access, cluster } = settings
   const about = { code: 'KUBECONFIG_MISSING', object: 'the kubeconfig' } as const
-  if (access.prefersHomeKubeconfig) {
-    const fix = 'Run oc login, or give --kubeconfig-path, or run az login and give --cluster-id.'
-    return { ...about, cause: 'none that works was found in KUBECONFIG or ~/.kube/config, and Azure issued none', fix }
+  const missing = access.environmentKubeconfigs.every(existsSync) ? [] : ['KUBECONFIG names a file that does not exist']
+  if (access.isCommandLine && isCurrentContextInDoubt(settings)) {
+    const cause = 'Azure issued none, and nothing shows that the current context is the cluster of --cluster-id'
+    return { ...about, cause, fix: 'Run az login, or give --api-url, --kube-context or --kubeconfig-path.' }
   }
-  const missing = access.environmentKubeconfigs.filter((path) => !existsSync(path))
+  if (access.isCommandLine) {
+    const cause = ['there is no current kubeconfig that works, and Azure issued none', ...missing].join('; ')
+    return { ...about, cause, fix: 'Run oc login, or give --kubeconfig-path, or run az login and give --cluster-id.' }
+  }
   const causes = [
     'none was given, and none that works was found in KUBECONFIG or ~/.kube/config',
-    ...(missing.length > 0 ? ['KUBECONFIG names a file that does not exist'] : []),
+    ...missing,
     ...(access.hostedCluster
       ? []
       : [`Azure cannot issue one without ${cluster.id ? 'azure-client-id' : 'cluster-id'}`]),

@@ -16,6 +16,8 @@ export interface Access {
   readonly inAzure?: ClusterInAzure
   /** Renders a self-contained kubeconfig for this connection, with its credential and proxy. */
   kubeconfig(): string
+  /** Connects to the same cluster with the same kubeconfig, under the deadline of a later run. */
+  reconnect(options: ConnectOptions): Promise<Access>
 }
 
 /** What is needed to connect, whichever source the kubeconfig comes from. */
@@ -43,5 +45,5 @@ export async function verifyAccess(options: ConnectOptions, context: KubeContext
   if (cluster.skipTLSVerify)
     log.warning(`The certificate of ${cluster.server} is not checked (insecure-skip-tls-verify).`)
   const kubeconfig = (): string => renderKubeconfig({ ...context, cluster: { ...cluster, proxyUrl: proxy?.url.href } })
-  return { connection, apiUrl: cluster.server, kubeconfig }
+  return { connection, apiUrl: cluster.server, kubeconfig, reconnect: (later) => verifyAccess(later, context) }
 }

@@ -31,7 +31,11 @@ export async function connectAndRead(session: Session, features: readonly Featur
   const { connect } = await import('../access/connect.ts')
   const { tenantId, isGovernment } = settings.cluster
   const azure = createAzure({ ...settings.azure, tenantId, isGovernment }, session)
-  const access = (session.kept.access ??= await connect(session, azure, policy.longestWaitMs))
+  const ofPlan = session.kept.access
+  const access = ofPlan
+    ? { ...ofPlan, ...(await ofPlan.reconnect(session)) }
+    : await connect(session, azure, policy.longestWaitMs)
+  session.kept.access = access
   result.cluster.apiUrl = access.apiUrl
   const first = runOn(access.connection, session)
 

@@ -54,6 +54,9 @@ export function parseArguments(args: readonly string[]): Arguments {
   }
 
   const flags = new Map(FLAGS.flatMap(({ name }) => (name in values ? [[name, [values[name]].flat().join('\n')]] : [])))
+  // An empty input counts as not given, so a shell variable that is not set would choose another cluster or source.
+  const empty = FLAGS.find(({ name }) => flags.get(name)?.trim() === '')
+  if (empty) throw new BadUsage(`--${empty.name} is empty. Give it a value, or leave it out.`)
   if (hasPassword(flags.get('api-proxy-url') ?? '')) {
     throw new BadUsage(`--api-proxy-url holds a password. Set ${variableOf('api-proxy-url')} instead.`)
   }

@@ -1,15 +1,18 @@
 import { once } from 'node:events'
+import { fstatSync } from 'node:fs'
 import { createInterface } from 'node:readline'
 import type { Result } from '../core/result.ts'
 import type { RedactingLog } from '../report/redacting-log.ts'
 import { BadUsage } from './arguments.ts'
 
-/** Whether a person is there to be asked. One who has piped something in is there, but cannot answer. */
+/** Whether a person is there to be asked. It refuses one who is there, but could not see the question or answer it. */
 export function isAtTerminal(): boolean {
-  if (process.stdin.isTTY || !process.stderr.isTTY) return process.stdin.isTTY
-  throw new BadUsage(
-    'apply cannot ask first, because its input is not the terminal. Pass a pipe as <(command), or give --yes.',
-  )
+  const { stdin, stdout, stderr } = process
+  if (![stdin, stdout, stderr].some(({ isTTY }) => isTTY)) return false
+  const refusal = (cause: string): BadUsage => new BadUsage(`apply cannot ask first, because ${cause}, or give --yes.`)
+  if (!stdin.isTTY) throw refusal('its input is not the terminal. Pass a pipe as <(command)')
+  if (!stderr.isTTY && !fstatSync(stderr.fd).isFIFO()) throw refusal('its question would go to a file. Use tee')
+  return true
 }
 
 /** Names the cluster and the source of a plan, and asks whether to apply it. Only a typed yes counts. */

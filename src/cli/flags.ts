@@ -37,8 +37,8 @@ export const FLAGS = COMMAND_INPUTS.flatMap((input): Flag[] => {
   return [{ name: input, input, takes: isSwitch ? 'nothing' : 'a value' }]
 })
 
-export function variableOf(input: InputName): string {
-  return `${VARIABLE_PREFIX}${input.replaceAll('-', '_').toUpperCase()}`
+export function variableOf(inputOrFlag: string): string {
+  return `${VARIABLE_PREFIX}${inputOrFlag.replaceAll('-', '_').toUpperCase()}`
 }
 
 /** Whether the action itself has an input that takes this one as a file. */

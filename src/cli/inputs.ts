@@ -1,5 +1,4 @@
 import { readFileSync, statSync } from 'node:fs'
-import type { InputName } from '../inputs/names.ts'
 import type { Inputs } from '../inputs/reader.ts'
 import { intendedInput } from '../inputs/unknown-inputs.ts'
 import { attempt, BadValue } from '../parsing/bad-value.ts'
@@ -12,7 +11,7 @@ export function commandInputs({ flags }: Arguments): Inputs {
   refuseUnknownVariables()
   const inputs = new Map<string, string>(COMMAND_INPUTS.map((input) => [input, takeVariable(input)]))
   for (const { name, input, takes } of FLAGS) {
-    const text = flags.get(name)
+    const text = flags.get(name) ?? (takes === 'a secret file' ? takeVariable(name) || undefined : undefined)
     if (text !== undefined) inputs.set(input, takes === 'a secret file' ? readFile(name, text) : text)
   }
 
@@ -30,7 +29,7 @@ export function commandInputs({ flags }: Arguments): Inputs {
 
 /** Someone who sets ARO_GITOPS_DRY_RUN must not get an apply. */
 function refuseUnknownVariables(): void {
-  const known = COMMAND_INPUTS.map(variableOf)
+  const known = [...COMMAND_INPUTS, ...FLAGS.map(({ name }) => name)].map(variableOf)
   const unknown = Object.keys(process.env).find(
     (name) => name.startsWith(VARIABLE_PREFIX) && process.env[name] && !known.includes(name),
   )
@@ -41,9 +40,9 @@ function refuseUnknownVariables(): void {
 }
 
 /** The variable is removed, so that git, kustomize and a kubeconfig's plugin do not inherit a secret. */
-function takeVariable(input: InputName): string {
-  const text = process.env[variableOf(input)] ?? ''
-  Reflect.deleteProperty(process.env, variableOf(input))
+function takeVariable(name: string): string {
+  const text = process.env[variableOf(name)] ?? ''
+  Reflect.deleteProperty(process.env, variableOf(name))
   return text
 }
 

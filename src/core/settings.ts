@@ -68,8 +68,8 @@ export interface AccessSettings {
   readonly environmentKubeconfigs: readonly string[]
   /** The path of `~/.kube/config`. It may not exist. */
   readonly homeKubeconfig: string
-  /** Whether that file comes before a credential from Azure. */
-  readonly prefersHomeKubeconfig?: boolean
+  /** On a person's machine, the current kubeconfig is the usual way in, but may be for any cluster. */
+  readonly isCommandLine?: boolean
   readonly context?: string
   readonly hostedCluster?: { readonly namespace: string; readonly name: string }
   readonly proxyUrl?: string

@@ -34,7 +34,7 @@ export function readSettings(given: Inputs, runner: RunnerFacts, log: Log): Sett
     approveInstallPlans: inputs.read('approve-install-plans') ?? false,
     operators: readOperators(inputs),
     cluster: readClusterFacts(inputs),
-    access: { ...readAccess(inputs), prefersHomeKubeconfig: runner.isCommandLine },
+    access: { ...readAccess(inputs), isCommandLine: runner.isCommandLine },
     // The command line signs in through the Azure CLI, whatever AZURE_CLIENT_ID holds for other programs.
     azure: runner.isCommandLine ? {} : readAzure(inputs),
     pullSecret: readPullSecret(inputs),
