@@ -21,6 +21,10 @@ argocd_runs() {
   [[ $(argo get argocd openshift-gitops -o 'jsonpath={.status.server}') == Running ]]
 }
 
+has_sign_in() {
+  [[ $(argo get configmap argocd-cm -o 'jsonpath={.data.oidc\.config}') ]]
+}
+
 kubectl create secret generic additional-pull-secret -n kube-system --type kubernetes.io/dockerconfigjson \
   --from-file ".dockerconfigjson=$PULL_SECRET_PATH"
 poll 5 kubectl get secret global-pull-secret -n kube-system
@@ -43,5 +47,7 @@ spec:
     clientID: $ENTRA_CLIENT_ID
     clientSecret: \$oidc.entra.clientSecret
 EOF
+# A server that restarts before the operator has written the settings keeps the old ones.
+poll 1 has_sign_in
 argo rollout restart deployment openshift-gitops-server
 kubectl apply -f "$gitops/argocd/root-application.yaml"
