@@ -75,7 +75,7 @@ describe('an Argo CD of which a part does not run', () => {
     )
     await cluster.until(() => !podsOf('repo-server').some((pod) => isTrue(pod, 'Ready')))
     commitRoot([applicationSet('teams'), note('later')])
-    const problem = onlyProblem(await run({ timeout: '8s' }), 'POD_CRASH_LOOP', 'keeps exiting')
+    const problem = onlyProblem(await run({ timeout: timeoutOf(8) }), 'POD_CRASH_LOOP', 'keeps exiting')
     expect(problem.object).toContain('repo-server')
     isCrashing = false
     expect(await run()).toSucceed()

@@ -83,6 +83,7 @@ describe('the admins', () => {
     cluster.gitops.resume()
     await cluster.patch('ConfigMap', POLICY, { data: { 'policy.team.csv': null } })
     await edit({ sso: null, oidcConfig, rbac })
+    await expectAccess(ADA, ADMIN)
     await expectAccess(BOB, ADMIN)
     await expectAccess(STRANGER, NOBODY)
   })
