@@ -36,6 +36,9 @@ export interface FleetOutcome {
 
 type ReadRecord = (name: string) => ClusterRecord | undefined
 
+/** By cluster: the record of its job ahead of any soak. */
+type Applies = ReadonlyMap<string, ClusterRecord | undefined>
+
 const ORDER: readonly ClusterOutcome['state'][] = ['failed', 'not run', 'succeeded']
 const NO_JOBS: WaveJobs = { hasMatrix: true, clusters: 'skipped', soak: 'skipped', verify: 'skipped' }
 
@@ -50,7 +53,9 @@ const NEVER_REPORTED = failedRecord([
 /** Combines the clusters' records with GitHub's results. `jobs` has one entry for each of `waves`. */
 export function fleetOutcome(waves: readonly Wave[], jobs: readonly WaveJobs[], read: ReadRecord): FleetOutcome {
   const ran = waves.map((wave, index) => ({ wave, jobs: jobs[index] ?? NO_JOBS }))
-  const rows = ran.flatMap(({ wave, jobs }) => outcomesOf(wave, jobs, read))
+  const names = waves.flatMap(({ clusters }) => clusters.map(({ name }) => name))
+  const applies: Applies = new Map(names.map((name) => [name, read(recordName(name, false))]))
+  const rows = ran.flatMap(({ wave, jobs }) => outcomesOf(wave, jobs, applies, read))
   const unexplainedWaves = ran
     .filter(({ jobs }) => resultsOf(jobs).some((result) => result !== 'success' && result !== 'skipped'))
     .map(({ wave }) => wave.name)
@@ -62,7 +67,7 @@ export function fleetOutcome(waves: readonly Wave[], jobs: readonly WaveJobs[], 
   const hasReportedFailure = rows.some(({ record }) => record !== NEVER_REPORTED && record?.status === 'failed')
   return {
     status: succeeded ? 'succeeded' : cancelled && !hasReportedFailure ? 'cancelled' : 'failed',
-    changed: rows.some(({ name }) => read(recordName(name, false))?.changed),
+    changed: names.some((name) => applies.get(name)?.changed),
     rows: rows.toSorted((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state)),
     unexplainedWaves,
     lostWaves: ran.filter(({ jobs }) => !jobs.hasMatrix).map(({ wave }) => waveLost(wave)),
@@ -78,28 +83,27 @@ export function failuresIn({ rows }: FleetOutcome, wave: string): number {
   return rows.filter((row) => row.wave === wave && row.state === 'failed').length
 }
 
-function outcomesOf({ name: wave, clusters }: Wave, jobs: WaveJobs, read: ReadRecord): ClusterOutcome[] {
+function outcomesOf(
+  { name: wave, clusters }: Wave,
+  jobs: WaveJobs,
+  applies: Applies,
+  read: ReadRecord,
+): ClusterOutcome[] {
   // A repeated apply repeats the soak and every check of its wave, so the records of earlier checks no longer count.
-  const lastApply = Math.max(...clusters.map(({ name }) => read(recordName(name, false))?.attempt ?? 0))
+  const lastApply = Math.max(...clusters.map(({ name }) => applies.get(name)?.attempt ?? 0))
   return clusters.map(({ name }) => {
+    const record = applies.get(name) ?? (jobs.clusters === 'skipped' ? undefined : NEVER_REPORTED)
+    if (!record) return { name, wave, state: 'not run' }
+    if (record.status !== 'succeeded') return { name, wave, record, state: 'failed' }
+    if (jobs.verify === 'skipped') return { name, wave, record, state: 'succeeded' }
+
     const check = read(recordName(name, true))
     const isCurrent = check && (check.attempt ?? lastApply) >= lastApply
-    return outcomeOf(name, wave, jobs, read(recordName(name, false)), isCurrent ? check : NEVER_REPORTED)
+    return outcomeAfterSoak(name, wave, record, isCurrent ? check : NEVER_REPORTED)
   })
 }
 
-function outcomeOf(
-  name: string,
-  wave: string,
-  jobs: WaveJobs,
-  reported: ClusterRecord | undefined,
-  check: ClusterRecord,
-): ClusterOutcome {
-  const record = reported ?? (jobs.clusters === 'skipped' ? undefined : NEVER_REPORTED)
-  if (!record) return { name, wave, state: 'not run' }
-  if (record.status !== 'succeeded') return { name, wave, record, state: 'failed' }
-  if (jobs.verify === 'skipped') return { name, wave, record, state: 'succeeded' }
-
+function outcomeAfterSoak(name: string, wave: string, record: ClusterRecord, check: ClusterRecord): ClusterOutcome {
   if (check.status !== 'succeeded') return { name, wave, record: check, state: 'failed', hasSoaked: true }
   const both = {
     ...check,
