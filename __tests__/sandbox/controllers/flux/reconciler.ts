@@ -22,6 +22,7 @@ export class Reconciler {
   #cluster
   #handled = new Map()
   #attempts = new Map()
+  #interval = 0
 
   constructor(cluster, { leader, kind, watches = [], inputOf = () => '', reconcile }) {
     this.#cluster = cluster
@@ -33,8 +34,9 @@ export class Reconciler {
         const trigger = JSON.stringify([generation, requestOf(object), inputOf(object), leader.args])
         if (!this.#attempts.has(uid)) {
           if (object.spec.suspend || this.#handled.get(uid) === trigger) return
+          const interval = this.#interval
           await sleep(cluster.delays.lag)
-          this.#attempts.set(uid, { object, trigger, outcome: await reconcile(object) })
+          this.#attempts.set(uid, { object, trigger, interval, outcome: await reconcile(object) })
         }
         const attempt = this.#attempts.get(uid)
         const { outcome } = attempt
@@ -42,7 +44,7 @@ export class Reconciler {
         if (!status) return
         await this.#finish(attempt.object, status)
         this.#attempts.delete(uid)
-        this.#handled.set(uid, attempt.trigger)
+        if (attempt.interval === this.#interval) this.#handled.set(uid, attempt.trigger)
       })
     })
   }
@@ -56,8 +58,9 @@ export class Reconciler {
     await this.report(object, { ...rest, ...observed, lastHandledReconcileAt: requestOf(object) })
   }
 
-  /** What the end of every interval does. */
+  /** What the end of every interval does. An attempt that began earlier is followed by another. */
   async passInterval() {
+    this.#interval++
     this.#handled.clear()
     await this.#cluster.settle()
   }

@@ -22,6 +22,7 @@ export class SourceController {
   #cluster
   #leader
   #reconciler
+  /** By path, because a consumer downloads the artifact that it saw in the status, even once there is a newer one. */
   #artifacts = new Map()
 
   constructor(cluster) {
@@ -44,7 +45,7 @@ export class SourceController {
 
   /** The objects that kustomize builds from a folder of the repository's artifact. */
   async render(repository, path, patches = []) {
-    const { builds, ...source } = this.#artifacts.get(idOf(repository))
+    const { builds, ...source } = this.#artifacts.get(repository.status.artifact.path)
     const key = JSON.stringify([path, patches])
     if (!builds.has(key)) {
       builds.set(key, (await this.#git({ ...source, path, patches, generatesKustomization: true })).objects)
@@ -95,7 +96,7 @@ export class SourceController {
   #package(chart) {
     const source = this.#sourceOf(chart)
     if (!source?.status?.artifact) throw failure('NoSourceArtifact', `no artifact available for its source`)
-    const { url, revision } = this.#artifacts.get(idOf(source))
+    const { url, revision } = this.#artifacts.get(source.status.artifact.path)
     try {
       const repository = this.#cluster.git.find(url.replace(/^https:\/\/github\.com\/|\.git$/g, ''))
       const { version } = parse(repository.read(`${chart.spec.chart}/Chart.yaml`, revision))
@@ -127,10 +128,9 @@ export class SourceController {
       throw failure('GitOperationFailed', message)
     })
 
-    const earlier = this.#artifacts.get(idOf(repository))
-    const builds = earlier?.revision === sha ? earlier.builds : new Map()
-    this.#artifacts.set(idOf(repository), { url, credentials, revision: sha, builds })
     const path = `gitrepository/${idOf(repository)}/${sha}.tar.gz`
+    const builds = this.#artifacts.get(path)?.builds ?? new Map()
+    this.#artifacts.set(path, { url, credentials, revision: sha, builds })
     return {
       revision: ref.commit ? `sha1:${sha}` : `${ref.name ?? tag ?? ref.tag ?? ref.branch}@sha1:${sha}`,
       digest: `sha256:${hashOf(sha, 64)}`,
