@@ -5,12 +5,16 @@ import { text } from 'node:stream/consumers'
 import { callbackUrl, REFUSED } from '../controllers/argocd/sign-in.ts'
 import { debug } from '../controllers/loop.ts'
 
+/** How long OpenShift's router waits for an answer. */
+const ROUTER_TIMEOUT_MS = 30_000
+
 /** Resolves `{signedIn, admin}`. `portOf` gives the port of a ready server, if there is one. */
 export function signInAt(cluster, portOf, person) {
-  // The server closes its port for a moment whenever its settings change.
+  // The server closes its port for a moment whenever its settings change, and may never answer a connection that it
+  // accepted just then.
   return cluster.until(() =>
     (portOf() ? followFlow(cluster, portOf(), person) : Promise.resolve(REFUSED)).catch((error) => {
-      if (!['ECONNREFUSED', 'ECONNRESET', 'EPIPE'].includes(error.code)) throw error
+      if (!['ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'ABORT_ERR'].includes(error.code)) throw error
     }),
   )
 }
@@ -42,8 +46,9 @@ function browser(port, host) {
   const cookies = new Map()
   return async (path) => {
     const headers = { host, cookie: [...cookies.values()].join('; ') }
+    const signal = AbortSignal.timeout(ROUTER_TIMEOUT_MS)
     // The server's certificate is the operator's own. On a cluster, the router stands in front of it.
-    const call = request({ host: '127.0.0.1', port, path, headers, agent: false, rejectUnauthorized: false })
+    const call = request({ host: '127.0.0.1', port, path, headers, signal, agent: false, rejectUnauthorized: false })
     const [response] = await once(call.end(), 'response')
     for (const cookie of response.headers['set-cookie'] ?? []) cookies.set(cookie.split('=')[0], cookie.split(';')[0])
     return { status: response.statusCode, location: response.headers.location, body: await text(response) }
